@@ -14,11 +14,8 @@ class Budget(NamedTuple):
     #: combiner sees together, so it must not depend on the machine.
     buffer: int
     workers: int
-
-    @property
-    def block(self) -> int:
-        """Return the weight of a block in a run, such that hundreds of runs merge at once."""
-        return min(max(self.buffer // 256, 1024), _MB // 2)
+    #: From this size on, a task repays the time that numpy and msgspec take to import.
+    accelerated_from: float = _MB // 2
 
 
 def budget_of(memory: int | None, cores: int | None) -> Budget:

@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Union
+from typing import Any, TypeVar, Union
 
 from mrtools.engine.budget import Budget
 from mrtools.engine.executors import Executor
 from mrtools.engine.map_task import MapTask
 from mrtools.engine.progress import Progress, StepReport
+from mrtools.engine.ranges import key_ranges
 from mrtools.engine.reduce_task import ReduceTask
-from mrtools.engine.runs import Run, clip, key_ranges, weight_of
+from mrtools.engine.runs import size_of
 from mrtools.engine.schedule import Schedule, stream_of
 from mrtools.engine.signals import terminating_cleanly
-from mrtools.engine.tasks import Result
+from mrtools.engine.tasks import Result, Task
 from mrtools.engine.workspace import Workspace
 from mrtools.errors import MrtoolsError
 from mrtools.plan.course import Course
@@ -26,8 +27,7 @@ from mrtools.records.splits import Split
 
 #: Files for the schedule to cut, or a function that gives the first step's splits.
 Inputs = Union[Sequence[InputFile], Callable[[Step], Iterable[Split]]]
-#: Less than this is not worth a process of its own.
-_SMALLEST_RANGE = 12 << 20
+T = TypeVar("T", bound=Task)
 
 
 @dataclass
@@ -113,38 +113,31 @@ class Engine:
         path = self.workspace.spool("STDIN", stream_of(self.plan, file))
         return InputFile(path, os.path.getsize(path), file.argument)
 
-    def _common(self, step: Step, name: str, number: int, split: Split | None) -> tuple[Any, ...]:
+    def _task(
+        self, kind: type[T], step: Step, name: str, number: int, size: int, **fields: Any
+    ) -> T:
         name = f"step{len(self.reports)}-{name}"
-        place = self.workspace.place(self.plan, step, name, number, split)
-        return self.plan, step, self.schedule, self.budget, *place
+        place = self.workspace.place(self.plan, step, name, number, fields.get("split"))
+        return kind(self.plan, step, self.schedule, self.budget, *place, size, **fields)
 
     def _map_tasks(self, step: Step, splits: Iterable[Split]) -> Iterator[MapTask]:
         for number, split in enumerate(splits):
-            common = self._common(step, f"map{number}", number, split)
-            yield MapTask(*common, split.length, split, step.reducers or 1)  # type: ignore[call-arg]
+            yield self._task(MapTask, step, f"map{number}", number, split.length, split=split)
 
     def _reduce_tasks(self, step: Step, mapped: list[Result]) -> list[list[ReduceTask]]:
         """Return the tasks of each partition: one, or several that take a range of keys each."""
-        assert step.reducer
-        # Several pieces of deflate data do not make one file.
-        divisible = not (step.reducer.stateful or step.compression) and all(r.keyed for r in mapped)
-        divisible = divisible and step.reducers is None
         partitions = []
         for number in range(step.reducers or 1):
             runs = [run for result in mapped for run in result.runs.get(number, ())]
-            ranges = key_ranges(runs, _range_count(runs)) if divisible else [(None, None)]
-            tasks = []
-            for piece, bounds in enumerate(ranges):
-                chosen = clip(runs, *bounds) if len(ranges) > 1 else runs
-                common = self._common(step, f"reduce{number}-{piece}", number, None)
-                tasks.append(ReduceTask(*common, weight_of(chosen), chosen, *bounds))  # type: ignore[call-arg]
-            partitions.append(tasks)
+            partitions.append(
+                [
+                    self._task(
+                        ReduceTask, step, f"reduce{number}-{piece}", number, size_of(p), runs=p
+                    )
+                    for piece, p in enumerate(key_ranges(self.plan, step, runs))
+                ]
+            )
         return partitions
-
-
-def _range_count(runs: list[Run]) -> int:
-    weight = weight_of(runs)
-    return max(min(weight // _SMALLEST_RANGE, max(16, weight >> 27)), 1)
 
 
 def _total_size(files: Sequence[InputFile]) -> int | None:

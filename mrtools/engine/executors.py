@@ -168,6 +168,10 @@ def _preload(task: Task) -> None:
     if task.plan.source:
         import_module("mrtools.task.script")
         import_module("mrtools.task.pairs")
+    if task.accelerated and step.reducer:
+        import_module("mrtools.task.array_table")
+    if task.accelerated and task.plan.source:
+        import_module("mrtools.task.fast_json")
     roles = filter(None, (step.mapper, step.combiner, step.reducer))
     if any(role.command or role.pre_filter for role in roles):
         import_module("mrtools.task.commands")

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby
-from operator import itemgetter, le
-from typing import Any
+from dataclasses import dataclass
+from operator import le
+from typing import IO
 
-from mrtools.engine.runs import RunWriter
+from mrtools.engine.runs import Run, write_run
 from mrtools.engine.tasks import Result, Task
 from mrtools.records.compression import compression_suffix, file_chunks
 from mrtools.records.splits import Split
 from mrtools.task.context import TaskContext
-from mrtools.task.groups import Groups
-from mrtools.task.roles import Mapper, run_role, sort_groups
+from mrtools.task.mapping import LineBuffer, Mapper
+from mrtools.task.roles import run_on_groups, run_role
+from mrtools.task.tables import ListTable, Table, table_of
+
+#: A buffer of this weight is sorted within the CPU's cache.
+_FITS_CACHE = 24 << 20
 
 
 @dataclass
 class MapTask(Task):
     split: Split
-    #: The number of hash partitions; 1 also stands for ranges of keys.
-    partitions: int
+
+    @property
+    def partitions(self) -> int:
+        return self.step.reducers or 1
 
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         context.split = self.split
@@ -47,10 +51,8 @@ class MapTask(Task):
                 run_role(context, "mapper", blocks, write)
             return result
         with open(self.directory + ".runs", "wb") as file:
-            mapper = Mapper(context, self.budget.buffer, self.partitions)
-            output = _MapOutput(self, context, mapper, RunWriter(file, self.budget.block), result)
-            result.records_out = mapper.run(blocks, output.spill, self.stray_output)
-        result.keyed = mapper.is_keyed()
+            output = _MapOutput(self, context, file)
+            result.records_out, result.runs = output.map(blocks), output.runs
         return result
 
     def _blocks(
@@ -77,78 +79,58 @@ class MapTask(Task):
 
 
 class _MapOutput:
-    """Combines, partitions and sorts each full buffer, and writes it as runs."""
+    """Combines, sorts and partitions each full buffer, and writes it as runs."""
 
-    def __init__(
-        self, task: MapTask, context: TaskContext, mapper: Mapper, writer: RunWriter, result: Result
-    ) -> None:
-        self._task, self._step, self._context = task, task.step, context
-        self._mapper, self._writer, self._runs = mapper, writer, result.runs
+    def __init__(self, task: MapTask, context: TaskContext, file: IO[bytes]) -> None:
+        self._task, self._context, self._file = task, context, file
+        self._mapper = Mapper(context)
+        self.runs: dict[int, list[Run]] = {}
 
-    def spill(self, groups: Groups) -> None:
-        if not self._step.combiner:
-            self._write(groups)
-        elif self._task.plan.streaming:
-            for partition, chosen in self._partitioned(groups):
-                self._combine_as_hadoop_does(partition, chosen)
-        else:
-            self._task.schedule.combine(
-                self._step, groups.sorted(), self._mapper.combine, self._write
-            )
-
-    def _write(self, groups: Groups) -> None:
-        for partition, chosen in self._partitioned(groups):
-            self._write_run(partition, sort_groups(chosen, self._context))
-
-    def _write_run(self, partition: int, groups: Groups, *, ordered: bool = True) -> None:
-        if not groups.keys:
-            return
-        run = self._writer.write([(groups.keys, groups.values)], groups, ordered=ordered)
-        runs = self._runs.setdefault(partition, [])
-        if runs and ordered and runs[-1].blocks[-1].last < run.blocks[0].first:
-            runs[-1].blocks.extend(run.blocks)
-        else:
-            runs.append(run)
-
-    def _partitioned(self, groups: Groups) -> Iterator[tuple[int, Groups]]:
-        if self._task.partitions == 1:
-            yield 0, groups
-            return
-        count = self._task.partitions
-        assigned = self._step.layout.partitioner.assign(groups.keys, count)
-        keys, values = (_dealt(side, assigned) for side in (groups.keys, groups.values))
-        for partition in sorted(keys):
-            yield partition, replace(groups, keys=keys.pop(partition), values=values.pop(partition))
-
-    def _combine_as_hadoop_does(self, partition: int, groups: Groups) -> None:
-        """Cut the combiner's lines as a reducer's, and neither sort nor partition them again."""
-        layout, known = self._step.layout, set(groups.keys)
-        keys: list[str] = []
-        values: list[list[str]] = []
-
-        def collect(block: bytes) -> None:
-            for key, pairs in groupby(zip(*layout.reduce_output.split(block)), itemgetter(0)):
-                if keys[-1:] != [key]:
-                    keys.append(key)
-                    values.append([])
-                values[-1] += map(itemgetter(1), pairs)
-
-        self._mapper.combine_to_lines(groups, collect)
-        if not known.issuperset(keys):
-            self._context.warn(
-                "the combiner's keys differ from the mapper's. Hadoop cuts a combiner's lines as "
-                "it cuts a reducer's, and does not sort or partition them again."
-            )
-        keys = layout.comparator.rank(keys) if layout.comparator else keys
-        ordered = all(map(le, keys, keys[1:]))
-        self._write_run(
-            partition, replace(groups, keys=keys, values=values, repeated=None), ordered=ordered
+    def map(self, blocks: Iterator[bytes]) -> int:
+        """Run the mapper, and return the number of records that it gave."""
+        task, run = self._task, self._mapper.run
+        small = min(_FITS_CACHE * max(task.partitions // 8, 1), task.budget.buffer)
+        if not task.step.combiner:
+            return run(blocks, small, self._write, stray=task.stray_output)
+        if task.plan.streaming:
+            return run(blocks, task.budget.buffer, self._combine_as_hadoop_does)
+        combined = LineBuffer(min(4 * small, task.budget.buffer // 2), self._write)
+        count = run(
+            blocks,
+            task.budget.buffer,
+            lambda block: task.schedule.combine(
+                task.step, block, self._mapper.combine, combined.write
+            ),
+            combined.write if task.schedule.combines_once else None,
+            task.stray_output,
         )
+        combined.close()
+        return count
 
+    def _partitioned(self, block: bytes) -> Iterator[tuple[int, Table]]:
+        layout, count = self._task.step.layout, self._task.partitions
+        table = table_of(block, layout, accelerated=self._context.accelerated).sorted()
+        return table.dealt(count) if count > 1 else iter([(0, table)])
 
-def _dealt(items: list[Any], piles: list[int]) -> dict[int, list[Any]]:
-    """Move each of *items* to its pile."""
-    dealt: dict[int, list[Any]] = defaultdict(list)
-    deque(map(list.append, map(dealt.__getitem__, piles), items), maxlen=0)
-    items.clear()
-    return dealt
+    def _write(self, block: bytes) -> None:
+        for partition, table in self._partitioned(block):
+            run = write_run(self._file, (piece.block() for piece in table.pieces()))
+            self.runs.setdefault(partition, []).append(run)
+
+    def _combine_as_hadoop_does(self, block: bytes) -> None:
+        """Cut the combiner's lines as a reducer's, and neither sort nor partition them again."""
+        step, context = self._task.step, self._context
+        for partition, table in self._partitioned(block):
+            blocks: list[bytes] = []
+            run_on_groups(context, "combiner", [table], blocks.append, step.layout)
+            if not blocks:
+                continue
+            combined = ListTable(b"".join(blocks), self._task.plan.shuffled(step))
+            if not set(table.keys().split(b"\n")).issuperset(combined.keys().split(b"\n")):
+                context.warn(
+                    "the combiner's keys differ from the mapper's. Hadoop cuts a combiner's lines "
+                    "as it cuts a reducer's, and does not sort or partition them again."
+                )
+            ranks = combined.ranks()
+            run = write_run(self._file, blocks, ordered=all(map(le, ranks, ranks[1:])))
+            self.runs.setdefault(partition, []).append(run)

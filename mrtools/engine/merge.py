@@ -1,141 +1,71 @@
-"""Merging sorted runs a block at a time.
+"""Merging sorted runs: cut them all into small ranges of ranks, and sort each range in memory.
 
-Each round takes, from every run, the keys below the lowest key that some run may still have
-more of. Those are complete, so they are merged in one dict and sorted in one call. That lowest
-key then comes by itself, as a stream, so no key's values ever have to fit in memory.
+Lines of one rank need no sorting, so one key's values never have to fit in memory.
 """
 
 from __future__ import annotations
 
 import heapq
-from bisect import bisect_left, bisect_right
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import IO
 
-from mrtools.engine.runs import Batch, Run, RunWriter
+from mrtools.engine.runs import Run, divide, read_run, size_of, write_run
+from mrtools.plan.layout import Layout
+from mrtools.records.compression import BLOCK_SIZE
+from mrtools.task.tables import ListTable, Rank, Table, table_of
 
-
-class Stream(NamedTuple):
-    """One key, with its values in pieces that are read on demand."""
-
-    key: str
-    pieces: Iterator[list[Any]]
-
-
-class _Cursor:
-    def __init__(self, run: Run, low: str | None, high: str | None) -> None:
-        self._run, self._low, self._high = run, low, high
-        self.unread = deque(run.blocks)
-        self.keys: list[str] = []
-        self._values: list[Any] = []
-        self.refill()
-
-    def refill(self) -> None:
-        while self.unread and not self.keys:
-            self.keys, self._values = self._run.load(self.unread.popleft())
-            if self._high is not None:
-                self.keys, self._values = self.take(self._high)
-            if self._low is not None:
-                self.take(self._low)
-
-    def take(self, below: str | None) -> Batch:
-        end = len(self.keys) if below is None else bisect_left(self.keys, below)
-        taken = self.keys[:end], self._values[:end]
-        del self.keys[:end], self._values[:end]
-        return taken
-
-    def values_of(self, key: str) -> Iterator[list[Any]]:
-        while self.keys and self.keys[0] == key:
-            del self.keys[0]
-            yield self._values.pop(0)
-            self.refill()
+#: Every run is searched for every cut, so more than this are first merged on disk.
+_MOST_RUNS = 64
+_MOST_CUTS = 32
+#: A range of this size is sorted within the CPU's cache.
+_RANGE = 1 << 20
 
 
-def merge(
-    runs: list[Run], low: str | None = None, high: str | None = None, *, sort_values: bool = False
-) -> Iterator[Batch | Stream]:
-    """Yield the groups of *runs* in key order. Values keep the order of the runs, or are sorted."""
-    if not all(run.ordered for run in runs):
-        yield from _merge_as_they_come(runs)
-        return
-    cursors = [_Cursor(run, low, high) for run in runs]
-    while cursors := [cursor for cursor in cursors if cursor.keys]:
-        frontier = min((cursor.keys[-1] for cursor in cursors if cursor.unread), default=None)
-        keys, values = _merge_batches([cursor.take(frontier) for cursor in cursors])
-        if sort_values:
-            deque(map(list.sort, values), maxlen=0)
-        yield keys, values
-        if frontier is not None:
-            sources = [c.values_of(frontier) for c in cursors if c.keys and c.keys[0] == frontier]
-            pieces = _merge_sorted(sources) if sort_values else (p for s in sources for p in s)
-            yield Stream(frontier, pieces)
-            deque(pieces, maxlen=0)
+@dataclass
+class Merger:
+    layout: Layout
+    #: The bytes that sorting may take.
+    limit: int
+    accelerated: bool
 
+    def merge(self, runs: Sequence[Run], scratch: IO[bytes]) -> Iterator[Table]:
+        """Yield the lines of *runs* in order. Those that tie keep the order of the runs."""
+        while len(runs) > _MOST_RUNS and size_of(runs) > self._range_size(runs):
+            groups = (runs[start : start + _MOST_RUNS] for start in range(0, len(runs), _MOST_RUNS))
+            runs = [self._merged_on_disk(group, scratch) for group in groups]
+        return self._tables(runs)
 
-def _merge_batches(batches: list[Batch]) -> Batch:
-    merged: dict[str, list[Any]] = {}
-    for batch in batches:
-        for key, values in zip(*batch):
-            if key in merged:
-                merged[key] += values
-            else:
-                merged[key] = values
-    keys = sorted(merged)
-    return keys, list(map(merged.__getitem__, keys))
+    def _merged_on_disk(self, runs: Sequence[Run], scratch: IO[bytes]) -> Run:
+        blocks = (piece.block() for table in self._tables(runs) for piece in table.pieces())
+        return write_run(scratch, blocks, ordered=all(run.ordered for run in runs))
 
+    def _range_size(self, runs: Sequence[Run]) -> int:
+        return max(min(max(_RANGE, len(runs) * BLOCK_SIZE), self.limit // 64), 256)
 
-def _merge_sorted(sources: list[Iterator[list[str]]]) -> Iterator[list[str]]:
-    """Yield sorted pieces from several sources of sorted pieces."""
-    heads = [(next(source), source) for source in sources]
-    while heads:
-        frontier = min(piece[-1] for piece, _ in heads)
-        merged: list[str] = []
-        for piece, source in heads:
-            end = bisect_right(piece, frontier)
-            merged += piece[:end]
-            piece[:] = piece[end:] or next(source, [])
-        merged.sort()
-        yield merged
-        heads = [head for head in heads if head[0]]
-
-
-def _merge_as_they_come(runs: list[Run]) -> Iterator[Batch]:
-    def groups(run: Run) -> Iterator[tuple[str, list[Any]]]:
-        for block in run.blocks:
-            yield from zip(*run.load(block))
-
-    for key, values in heapq.merge(*map(groups, runs), key=itemgetter(0)):
-        yield [key], [values]
-
-
-def flatten(merged: Iterator[Batch | Stream]) -> Iterator[Batch]:
-    """Yield only batches, with a streamed key repeated for each piece of its values."""
-    for item in merged:
-        if isinstance(item, Stream):
-            yield from (([item.key], [piece]) for piece in item.pieces)
+    def _tables(self, runs: Sequence[Run]) -> Iterator[Table]:
+        total, size = size_of(runs), self._range_size(runs)
+        if not all(run.ordered for run in runs):
+            yield from self._as_they_come(runs)
+        elif total <= 2 * size:
+            if block := b"".join(block for run in runs for block in read_run(run, total)):
+                yield self._sorted(block)
+        elif runs[1:] and (ranges := divide(runs, min(total // size, _MOST_CUTS), self.layout))[1:]:
+            for part in ranges:
+                yield from self._tables(part)
         else:
-            yield item
+            yield from (self._sorted(block) for run in runs for block in read_run(run, size))
 
+    def _sorted(self, block: bytes) -> Table:
+        return table_of(block, self.layout, accelerated=self.accelerated).sorted()
 
-def narrow(
-    runs: list[Run], limit: int, writer: RunWriter, *bounds: str | None, sort_values: bool
-) -> list[Run]:
-    """Merge neighbouring runs on disk until one block of each fits in *limit* bytes."""
-    while True:
-        sizes = [max(block.weight for block in run.blocks) for run in runs]
-        excess = sum(sizes) - limit
-        if excess <= 0 or len(runs) <= 2:
-            return runs
-        fewer, start = [], 0
-        while start < len(runs) and excess > 0:
-            end, held = start, 0
-            while end < len(runs) and (end < start + 2 or held + sizes[end] <= limit):
-                end, held = end + 1, held + sizes[end]
-            batches = flatten(merge(runs[start:end], *bounds, sort_values=sort_values))
-            ordered = all(run.ordered for run in runs[start:end])
-            fewer.append(writer.write(batches, runs[start], ordered=ordered))
-            excess -= held - max(sizes[start:end])
-            start = end
-        runs = [run for run in fewer if run.blocks] + runs[start:]
+    def _as_they_come(self, runs: Sequence[Run]) -> Iterator[Table]:
+        def ranked(run: Run) -> Iterator[tuple[Rank, bytes]]:
+            for block in read_run(run, BLOCK_SIZE):
+                yield from zip(ListTable(block, self.layout).ranks(), block.splitlines(True))
+
+        lines = map(itemgetter(1), heapq.merge(*map(ranked, runs), key=itemgetter(0)))
+        while block := b"".join(islice(lines, 256)):
+            yield ListTable(block, self.layout)

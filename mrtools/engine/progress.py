@@ -25,7 +25,7 @@ class StepReport:
     #: Hadoop's own counters, by Hadoop's names.
     framework: dict[str, int] = field(default_factory=dict)
     records_out: int = 0
-    hottest: list[tuple[int, str]] = field(default_factory=list)
+    hottest: list[tuple[int, bytes]] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
 
     def add_map(self, results: list[Result]) -> None:
@@ -49,7 +49,7 @@ class StepReport:
         if total < 10_000 or self.hottest[0][0] < total * max(0.1, min(3 / groups, 0.8)):
             return ""
         shares = (
-            f"{key.encode('latin-1').decode(errors='replace')[:60]} ({size / total:.0%})"
+            f"{key.decode(errors='replace')[:60]} ({size / total:.0%})"
             for size, key in self.hottest
         )
         return f"Skewed: the hottest keys are {', '.join(shares)}"

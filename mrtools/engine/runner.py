@@ -100,16 +100,18 @@ class LocalRunner:
 
     def _new_engine(self, executor: Executor | None) -> Engine:
         plan, options = self.plan, self._options
+        budget = budget_of(own_options(self._job).memory, options["num_cores"])
         if self.alias == "inline" or executor:
             executor = executor or InlineExecutor()
         else:
             python = options["task_python_bin"] or options["python_bin"]
             fresh = bool(plan.setup) or any(name in plan.cmdenv for name in _AT_STARTUP)
             executor = default_executor(python, fresh=fresh)
+            if python:  # our compiled libraries may not suit it
+                budget = budget._replace(accelerated_from=float("inf"))
             plan = replace(plan, source=plan.source and plan.source.for_forked_tasks())
         workspace = Workspace(options["local_tmp_dir"])
         self._remove = weakref.finalize(self, workspace.remove)
-        budget = budget_of(own_options(self._job).memory, options["num_cores"])
         return Engine(plan, workspace, executor, budget, self._progress)
 
     def _commit(self, directory: str) -> None:

@@ -1,93 +1,99 @@
-"""Sorted runs on disk: blocks of groups, with a sparse index that stays in memory."""
+"""Runs: sorted lines in a range of a file, which can be cut at any rank by bisection."""
 
 from __future__ import annotations
 
-import marshal
-from collections import deque
-from collections.abc import Iterable
-from typing import IO, Any, NamedTuple
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import IO, NamedTuple
 
-from mrtools.task.groups import Groups
-from mrtools.task.roles import pieces
+from mrtools.plan.layout import Layout
+from mrtools.task.tables import ListTable, Rank
 
-Batch = tuple[list[str], list[Any]]
-
-
-class Block(NamedTuple):
-    first: str
-    last: str
-    offset: int
-    size: int
-    #: About how many bytes it takes once loaded.
-    weight: int
+_SAMPLES_PER_PIECE = 12
+_LARGEST_SAMPLE = 4 << 20
+_GOLDEN = 0.6180339887
 
 
 class Run(NamedTuple):
-    """Groups in key order. The values of one key may fill several blocks."""
-
     path: str
-    blocks: list[Block]
-    decoded: bool
-    key_size: float
-    value_size: float
+    start: int
+    end: int
     #: False when a streaming combiner wrote its keys out of order, which Hadoop does not mend.
     ordered: bool = True
 
-    def load(self, block: Block) -> Batch:
-        with open(self.path, "rb", buffering=0) as file:
-            file.seek(block.offset)
-            return marshal.loads(file.read(block.size))  # type: ignore[no-any-return]
+
+def write_run(file: IO[bytes], blocks: Iterable[bytes], *, ordered: bool = True) -> Run:
+    start = file.tell()
+    file.writelines(blocks)
+    file.flush()
+    return Run(file.name, start, file.tell(), ordered)
 
 
-class RunWriter:
-    """Appends runs to one file."""
-
-    def __init__(self, file: IO[bytes], block_weight: int) -> None:
-        self._file, self._block_weight = file, block_weight
-
-    def write(self, batches: Iterable[Batch], like: Groups | Run, *, ordered: bool = True) -> Run:
-        """Write sorted batches, using them up. *like* gives the kind and size of their records."""
-        file, blocks = self._file, []
-        size = max(int(self._block_weight / like.value_size), 2)
-        key_cost = like.key_size / like.value_size
-        for batch in batches:
-            for keys, values in pieces(*batch, size, key_cost):
-                # Version 2 skips the search for shared objects, of which there are none.
-                data = marshal.dumps((keys, values), 2 if like.decoded else 4)
-                weight = len(keys) * like.key_size + sum(map(len, values)) * like.value_size
-                blocks.append(Block(keys[0], keys[-1], file.tell(), len(data), int(weight)))
-                file.write(data)
-                deque(map(list.clear, values), maxlen=0)  # freeing is cheap while they are in cache
-        file.flush()
-        return Run(file.name, blocks, like.decoded, like.key_size, like.value_size, ordered)
+def size_of(runs: Iterable[Run]) -> int:
+    return sum(run.end - run.start for run in runs)
 
 
-def weight_of(runs: Iterable[Run]) -> int:
-    return sum(block.weight for run in runs for block in run.blocks)
+def read_run(run: Run, size: int) -> Iterator[bytes]:
+    """Yield a run's lines in blocks of about *size* bytes."""
+    with open(run.path, "rb") as file:
+        file.seek(run.start)
+        while (left := run.end - file.tell()) > 0:
+            block = file.read(min(size, left))
+            yield block if block.endswith(b"\n") else block + file.readline()
 
 
-def key_ranges(runs: list[Run], count: int) -> list[tuple[str | None, str | None]]:
-    """Return at most *count* ranges, each (first key, key after the last), of like weight."""
-    share = weight_of(runs) / count
-    cuts: list[str] = []
-    passed = 0
-    for first, weight in sorted((b.first, b.weight) for run in runs for b in run.blocks):
-        if passed >= share * (len(cuts) + 1) and first not in cuts[-1:]:
-            cuts.append(first)
-        passed += weight
-    return list(zip([None, *cuts], [*cuts, None]))
+def divide(runs: Sequence[Run], count: int, layout: Layout) -> list[list[Run]]:
+    """Return *runs* cut into about *count* ranges of ranks, of like size.
+
+    Just one range comes back only if all lines have the same rank.
+    """
+    sample = sorted(_sample(runs, count * _SAMPLES_PER_PIECE, layout))
+    cuts = {sample[len(sample) * number // count] for number in range(1, count)}
+    if (lowest := sample[0]) in cuts:
+        cuts.add((*lowest[:-1], lowest[-1] + "\0"))
+    pieces = zip(*(_cut(run, sorted(cuts), layout) for run in runs))
+    return list(filter(None, ([run for run in piece if run.start < run.end] for piece in pieces)))
 
 
-def clip(runs: Iterable[Run], low: str | None, high: str | None) -> list[Run]:
-    """Return *runs* with only the blocks that may hold keys from *low* up to *high*."""
-    clipped = (
-        run._replace(
-            blocks=[
-                block
-                for block in run.blocks
-                if (low is None or block.last >= low) and (high is None or block.first < high)
-            ]
-        )
-        for run in runs
-    )
-    return [run for run in clipped if run.blocks]
+def _sample(runs: Sequence[Run], count: int, layout: Layout) -> Iterator[Rank]:
+    """Yield the ranks at up to *count* well-spread places, fewer if they are long."""
+    starts = [0, *accumulate(run.end - run.start for run in runs)]
+    room = _LARGEST_SAMPLE
+    for number in range(1, count + 1):
+        # Even steps would find the same place in each of several runs of one size.
+        offset = int(number * _GOLDEN % 1 * starts[-1])
+        index = bisect_right(starts, offset) - 1
+        run = runs[index]
+        with open(run.path, "rb") as file:
+            if _seek_line(file, run.start + offset - starts[index]) >= run.end:
+                file.seek(run.start)
+            rank = _next_rank(file, layout)
+        yield rank
+        if (room := room - len(rank[-1])) < 0:
+            return
+
+
+def _cut(run: Run, cuts: list[Rank], layout: Layout) -> list[Run]:
+    """Return the part of *run* before each of *cuts*, and the rest."""
+    bounds = [run.start]
+    with open(run.path, "rb") as file:
+        for cut in cuts:
+            low, high = bounds[-1], run.end
+            while low < high:
+                middle = (low + high) // 2
+                if _seek_line(file, middle) < run.end and _next_rank(file, layout) < cut:
+                    low = file.tell()
+                else:
+                    high = middle
+            bounds.append(low)
+    return [Run(run.path, start, end) for start, end in zip(bounds, [*bounds[1:], run.end])]
+
+
+def _seek_line(file: IO[bytes], offset: int) -> int:
+    """Go to the first line that starts at or after *offset*, and return where that is."""
+    return file.seek(offset - 1) + len(file.readline()) if offset else file.seek(0)
+
+
+def _next_rank(file: IO[bytes], layout: Layout) -> Rank:
+    return ListTable(file.readline(), layout).ranks()[0]

@@ -8,7 +8,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any
 
 from mrtools.plan import properties as names
 from mrtools.plan.effects import ignores_its_task
@@ -16,13 +15,18 @@ from mrtools.plan.steps import Plan, Step
 from mrtools.records.compression import compression_suffix, file_chunks, stream_chunks
 from mrtools.records.inputs import STDIN, InputFile
 from mrtools.records.splits import Split, cut_file, cut_file_at, cut_stream, gather
-from mrtools.task.groups import Groups, Spill
+from mrtools.task.roles import Deliver
+from mrtools.task.tables import Table
 
+Combiner = Callable[[bytes, Deliver], None]
 _MB = 1 << 20
 _MANY_FILES = 64
 
 
 class Schedule:
+    #: So a task may skip combine(), and hand its combiner objects in place of lines.
+    combines_once = True
+
     def splits(self, plan: Plan, step: Step, files: Sequence[InputFile]) -> Iterator[Split]:
         """Return the input of each map task, in task order."""
         size = split_size(step, sum(file.size or 0 for file in files))
@@ -50,19 +54,13 @@ class Schedule:
         """Return the number of hash partitions, or None for one reducer's order."""
         return step.reducers
 
-    def combine(
-        self, step: Step, groups: Groups, combiner: Callable[[Groups, Spill], None], spill: Spill
-    ) -> None:
-        """Pass a full buffer on to *spill*. The combiner uses up the groups that it is given."""
-        combiner(groups, spill)
+    def combine(self, step: Step, block: bytes, combiner: Combiner, deliver: Deliver) -> None:
+        """Pass a full buffer of lines on to *deliver*."""
+        combiner(block, deliver)
 
-    def arrange(self, step: Step, values: list[list[Any]]) -> list[list[Any]]:
-        """Return each key's values in the order that the reducer gets. They may be encoded."""
-        return values
-
-    def arrange_pieces(self, step: Step, pieces: Iterable[list[Any]]) -> Iterable[list[Any]]:
-        """Return the values of a key that comes in pieces, in the order that the reducer gets."""
-        return pieces
+    def arrange(self, step: Step, tables: Iterable[Table]) -> Iterable[Table]:
+        """Return sorted lines with each key's values in the order that the reducer gets."""
+        return tables
 
 
 def split_size(step: Step, total: int) -> int:

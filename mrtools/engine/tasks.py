@@ -13,7 +13,7 @@ from mrtools.engine.runs import Run
 from mrtools.engine.schedule import Schedule
 from mrtools.plan.steps import Counters, Plan, Step
 from mrtools.records.compression import file_chunks
-from mrtools.records.framing import NO_VALUE, Framing, to_block
+from mrtools.records.framing import NO_VALUE, Framing
 from mrtools.records.lines import whole_lines
 from mrtools.records.output import PartWriter
 from mrtools.task.context import TaskContext
@@ -27,13 +27,11 @@ class Result:
     records_out: int = 0
     #: From a map task, the sorted runs of each partition.
     runs: dict[int, list[Run]] = field(default_factory=dict)
-    #: From a map task: the reducer tells keys apart by their bytes, so ranges of keys are safe.
-    keyed: bool = False
     #: The lines that the task wrote, if it ends its step.
     output: str | None = None
     groups: int = 0
     #: From a reduce task: its largest groups, as (number of values, encoded key).
-    hottest: list[tuple[int, str]] = field(default_factory=list)
+    hottest: list[tuple[int, bytes]] = field(default_factory=list)
 
 
 @dataclass
@@ -50,6 +48,11 @@ class Task:
     environment: Mapping[str, str]
     #: Its share of the phase, for progress.
     size: int
+
+    @property
+    def accelerated(self) -> bool:
+        """Whether to use numpy and msgspec, which change nothing but the time taken."""
+        return self.size >= self.budget.accelerated_from
 
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         """Do the work in this process. *advance* is told how much of `size` is done."""
@@ -84,13 +87,11 @@ def _rejoin(block: bytes, framing: Framing, joiner: str, context: TaskContext) -
     """Return lines as Hadoop writes them: cut into key and value, then joined again."""
     if not framing.fields or (joiner == framing.separator and framing.finds_values_in(block)):
         return block
-    keys, values = Framing(framing.separator, framing.fields).split(block)
-    if NO_VALUE in values:
+    if NO_VALUE in Framing(framing.separator, framing.fields).split(block)[1]:
         context.warn(f"output lines with no value gain {joiner!r} at their end, as on Hadoop.")
-        values = ["" if value == NO_VALUE else value for value in values]
     if joiner == "\t" and framing.separator not in "\t\r":
         context.warn(
             f"the {framing.separator!r} after each key becomes a tab in the output, as on Hadoop. "
             "Set mapreduce.output.textoutputformat.separator to keep it."
         )
-    return to_block(map(joiner.join, zip(keys, values)))
+    return Framing(framing.separator, framing.fields, "").rejoin(block, joiner)

@@ -43,6 +43,7 @@ def run_task(task: Task, report: Report, **settings: object) -> Result:
 
     title = task.plan.title(task.step)
     context = TaskContext(task.step, title, task.plan.source, on_status=set_status, **settings)  # type: ignore[arg-type]
+    context.accelerated = task.accelerated
     try:
         result = task.run(context, advance)
     except MrtoolsError:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from mrtools.plan.layout import Layout
@@ -89,6 +89,12 @@ class Plan:
     def streaming(self) -> bool:
         """Whether Hadoop Streaming's quirks are to be matched, in place of mrjob's habits."""
         return self.source is None
+
+    def shuffled(self, step: Step) -> Layout:
+        """Return the layout of the lines that go from a step's map tasks to its reducers."""
+        if not (self.streaming and step.combiner):
+            return step.layout
+        return replace(step.layout, map_output=step.layout.reduce_output)
 
     def title(self, step: Step) -> str:
         return f"Step {step.number + 1} of {len(self.steps)}"

@@ -45,6 +45,11 @@ def to_block(lines: Iterable[str]) -> bytes:
     return "\n".join([*lines, ""]).encode("latin-1")
 
 
+def to_lines(block: bytes) -> list[str]:
+    """Return the lines of a block as Latin-1 strings."""
+    return block.decode("latin-1").split("\n")[:-1]
+
+
 @dataclass(frozen=True)
 class Framing:
     """Where the key ends in a line that a task wrote."""
@@ -57,15 +62,7 @@ class Framing:
 
     def finds_values_in(self, block: bytes) -> bool:
         """Return whether it is plain at a glance that every line has a value."""
-        return uniform_width(block, self.separator) > self.fields
-
-    def keys_before(self, value: str, block: bytes) -> list[str] | None:
-        """Return the keys of a block if every line's value is *value*."""
-        if not self.fields or uniform_width(block, self.separator) != self.fields + 1:
-            return None
-        *keys, rest = block.decode("latin-1").split(f"{self.separator}{value}\n")
-        alike = not rest and self.separator not in value and len(keys) == block.count(b"\n")
-        return keys if alike else None
+        return uniform_width(block, self.separator) > self.fields > 0
 
     def split(self, block: bytes) -> tuple[list[str], list[str]]:
         """Return the keys and the values of a block of lines."""
@@ -74,26 +71,20 @@ class Framing:
         if fields and fields < width <= fields + 2:
             table = columns(block, separator, width)
             return join_columns(table[:fields], separator), join_columns(table[fields:], separator)
-        lines = block.decode("latin-1").split("\n")[:-1]
+        lines = to_lines(block)
         if not fields or 0 < width <= fields:
             return lines, [self.missing] * len(lines)
         rows = list(map(str.split, lines, repeat(separator), repeat(fields)))
         values = [row.pop() if len(row) > fields else self.missing for row in rows]
         return list(map(separator.join, rows)), values
 
-
-def render(keys: Sequence[str], groups: Sequence[Sequence[str]], joiner: str | None) -> bytes:
-    """Return a line for each value of each key. With no *joiner*, the lines are keys alone."""
-    if joiner is None:
-        lines = [(key + "\n") * len(values) for key, values in zip(keys, groups)]
-        return "".join(lines).encode("latin-1")
-    block = to_block(
-        [
-            f"{key}{joiner}{values[0]}"
-            if len(values) == 1
-            else key + joiner + f"\n{key}{joiner}".join(values)
-            for key, values in zip(keys, groups)
-            if values
-        ]
-    )
-    return block.replace(f"{joiner}{NO_VALUE}\n".encode("latin-1"), b"\n") if joiner else block
+    def rejoin(self, block: bytes, joiner: str | None) -> bytes:
+        """Return lines with *joiner* between key and value. With None, they are keys alone."""
+        if joiner == self.separator and (self.missing == NO_VALUE or self.finds_values_in(block)):
+            return block
+        keys, values = self.split(block)
+        if joiner is None:
+            return to_block(keys)
+        block = to_block(map(joiner.join, zip(keys, values)))
+        absent = self.missing == NO_VALUE and NO_VALUE in values
+        return block.replace(f"{joiner}{NO_VALUE}\n".encode("latin-1"), b"\n") if absent else block

@@ -24,6 +24,13 @@ class Span:
     numeric: bool = False
     reverse: bool = False
 
+    @property
+    def is_whole_fields(self) -> bool:
+        backwards = 0 < self.last_field < self.first_field
+        return (
+            (self.first_char, self.last_char) == (1, 0) and self.first_field > 0 and not backwards
+        )
+
     def of(self, key: str, separator: str) -> str | None:
         """Return this span of *key*, or None if it starts past the end."""
         lengths = _field_lengths(key, separator)
@@ -84,7 +91,7 @@ def span_columns(
     table = columns(block, separator, width) if width else None
 
     def column(span: Span) -> Sequence[str | None]:
-        if table and (span.first_char, span.last_char) == (1, 0):
+        if table and span.is_whole_fields:
             chosen = table[span.first_field - 1 : span.last_field or None]
             # An empty last field counts as absent, which the general rule below knows.
             if chosen and (span.first_field < len(table) or all(chosen[0])):

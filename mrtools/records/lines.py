@@ -95,6 +95,15 @@ def whole_lines(chunks: Iterable[bytes], source: str) -> Iterator[bytes]:
     return map(with_lf, whole_records(chunks, source))
 
 
+def in_pieces(block: bytes) -> Iterator[bytes]:
+    """Yield a block of lines as blocks of about BLOCK_SIZE."""
+    start = 0
+    while start < len(block):
+        end = block.find(b"\n", start + BLOCK_SIZE) + 1 or len(block)
+        yield block[start:end]
+        start = end
+
+
 def text_start(chunks: Iterator[bytes], source: str, *, verify: bool) -> Iterator[bytes]:
     """Return the chunks that begin a file, less any BOM. *verify* refuses what is not UTF-8."""
     first = next(filter(None, chunks), b"")

@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import repeat
-from operator import itemgetter
 
 from mrtools.records.keyfields import Span, span_columns
 
@@ -22,17 +21,8 @@ class Comparator:
     def rank(self, keys: list[str]) -> list[str]:
         """Return each key behind a prefix that sorts it. Keys that tie stay apart."""
         ranks = [cache(partial(_rank, span)) for span in self.spans]
-        ranked: list[str] = []
-        for start in range(0, len(keys), 4096):  # a piece at a time stays in the CPU's cache
-            piece = keys[start : start + 4096]
-            prefixes = map(map, ranks, span_columns(piece, self.spans, self.separator))
-            ranked += map("".join, zip(*prefixes, repeat("\n"), piece))
-        return ranked
-
-    @staticmethod
-    def unrank(ranked: list[str]) -> list[str]:
-        """Return the keys that rank() was given."""
-        return list(map(itemgetter(2), map(str.rpartition, ranked, repeat("\n"))))
+        prefixes = map(map, ranks, span_columns(keys, self.spans, self.separator))
+        return list(map("".join, zip(*prefixes, repeat("\n"), keys)))
 
 
 def _rank(span: Span, text: str | None) -> str:
@@ -40,13 +30,14 @@ def _rank(span: Span, text: str | None) -> str:
     if text is None:
         rank = "\0"
     elif span.numeric:
-        rank = _number_rank(text)
+        rank = number_rank(text)
     else:
         rank = "\1" + text.replace("\0", "\0\1") + "\0\0"
     return rank.translate(_INVERSE) if span.reverse else rank
 
 
-def _number_rank(text: str) -> str:
+def number_rank(text: str) -> str:
+    """Return a string that sorts as -n sorts *text*."""
     match = _NUMBER.match(text)
     assert match
     sign, digits, fraction, following = match.groups()

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from mrtools.engine.schedule import Schedule
+from mrtools.engine.schedule import Combiner, Schedule
 from mrtools.plan import properties as names
+from mrtools.plan.layout import Layout
 from mrtools.plan.steps import Plan, Step
 from mrtools.records.compression import compression_suffix
+from mrtools.records.framing import to_block
 from mrtools.records.inputs import InputFile
 from mrtools.records.splits import Split, cut_file_at
 from mrtools.soundness.conditions import Conditions
 from mrtools.soundness.sample import Written
-from mrtools.task.groups import Groups, Spill
-
-Combiner = Callable[[Groups, Spill], None]
+from mrtools.task.roles import Deliver
+from mrtools.task.tables import ListTable, Table, piles
 
 
 def may_cut(step: Step, file: InputFile) -> bool:
@@ -38,6 +39,8 @@ class VariedSchedule(Schedule):
     conditions: Conditions
     #: The job's input, by the path of each copy.
     inputs: dict[str, Written]
+
+    combines_once = False
 
     def __post_init__(self) -> None:
         # Each task gets a copy in this state, since the launcher draws nothing from it.
@@ -68,45 +71,43 @@ class VariedSchedule(Schedule):
     def reducers(self, step: Step) -> int:
         return step.reducers or self.conditions.of(step.number).reducers
 
-    def arrange(self, step: Step, values: list[list[Any]]) -> list[list[Any]]:
+    def arrange(self, step: Step, tables: Iterable[Table]) -> Iterable[Table]:
         order = "input" if step.layout.sort_values else self.conditions.of(step.number).order
-        return [_ordered(group, order, self._random) for group in values]
+        if order == "input" or not (block := b"".join(table.block() for table in tables)):
+            return tables
+        groups = (_ordered(group, order, self._random) for group in _groups(block, step.layout))
+        return [ListTable(to_block(chain.from_iterable(groups)), step.layout)]
 
-    def arrange_pieces(self, step: Step, pieces: Iterable[list[Any]]) -> Iterable[list[Any]]:
-        return self.arrange(step, [[value for piece in pieces for value in piece]])
-
-    def combine(self, step: Step, groups: Groups, combiner: Combiner, spill: Spill) -> None:
+    def combine(self, step: Step, block: bytes, combiner: Combiner, deliver: Deliver) -> None:
         # Values keep their sequence here, so that what differs is the combiner's doing alone.
         manner = self.conditions.of(step.number).combiner
         if manner == "never":
-            spill(groups)
+            deliver(block)
         elif manner == "once":
-            combiner(groups, spill)
+            combiner(block, deliver)
         elif manner == "on a part":
-            first, rest = self._divided(groups, 2)
-            combiner(first, spill)
-            spill(rest)
+            first, rest = self._divided(block, step.layout, 2)
+            combiner(first, deliver)
+            deliver(rest)
         else:
-            combined: list[Groups] = []
-            for piece in self._divided(groups, 3):
-                combiner(piece, combined.append if manner == "repeatedly" else spill)
+            combined: list[bytes] = []
+            for piece in self._divided(block, step.layout, 3):
+                combiner(piece, combined.append if manner == "repeatedly" else deliver)
             if combined:
-                combiner(_merged(combined), spill)
+                combiner(b"".join(combined), deliver)
 
-    def _divided(self, groups: Groups, count: int) -> list[Groups]:
-        """Return *count* buffers that share each key's values unevenly."""
-        pieces = [replace(groups, keys=[], values=[]) for _ in range(count)]
-        for key, values in zip(groups.keys, groups.values):
+    def _divided(self, block: bytes, layout: Layout, count: int) -> list[bytes]:
+        """Return *count* buffers that share each key's lines unevenly."""
+        pieces: list[list[str]] = [[] for _ in range(count)]
+        for lines in _groups(block, layout):
             # Seeded by the size alone, so that dropping other keys leaves these cuts in place.
-            random, size = Random(f"{self.conditions.seed} {len(values)}"), len(values)
+            random, size = Random(f"{self.conditions.seed} {len(lines)}"), len(lines)
             places = range(2, size) if count == 2 else range(1, size)
             cuts = random.sample(places, min(count - 1, max(len(places) - count + 2, 0)))
             bounds = [0, *sorted(cuts or [size - 1 or 1]), size]
             for piece, start, end in zip(pieces, bounds, bounds[1:]):
-                if start < end:
-                    piece.keys.append(key)
-                    piece.values.append(values[start:end])
-        return pieces
+                piece += lines[start:end]
+        return list(map(to_block, pieces))
 
 
 def _ordered(items: list[Any], order: str, random: Random) -> list[Any]:
@@ -115,9 +116,6 @@ def _ordered(items: list[Any], order: str, random: Random) -> list[Any]:
     return items[::-1] if order == "reversed" else items
 
 
-def _merged(buffers: Sequence[Groups]) -> Groups:
-    merged: dict[Any, list[Any]] = {}
-    for groups in buffers:
-        for key, values in zip(groups.keys, groups.values):
-            merged.setdefault(key, []).extend(values)
-    return replace(buffers[0], keys=list(merged), values=list(merged.values()))
+def _groups(block: bytes, layout: Layout) -> Iterable[list[str]]:
+    """Return the lines of each key, in the order in which keys first come."""
+    return piles(block, layout.map_output.split(block)[0]).values()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mrtools.mrjob_private.job import KeyedProtocol  # isort: skip
 from mrjob import protocol
 
-from mrtools.records.framing import Framing
+from mrtools.records.framing import uniform_width
 from mrtools.records.lines import decode_text
 from mrtools.task.jsontext import STANDARD, Json
 
@@ -54,10 +54,12 @@ class Codec:
 
     def _decode_at_once(self, block: bytes) -> tuple[Sequence[Any], Sequence[Any]]:
         if self.json and self.keyed:
-            keys, values = Framing().split(block)
-            return self.json.load_all(keys), self.json.load_all(values)
+            if uniform_width(block, "\t") != 2:
+                raise NotImplementedError
+            items = self.json.load_lines(block.replace(b"\t", b"\n"))
+            return items[::2], items[1::2]
         if self.json:
-            values = self.json.load_all(block.decode("latin-1").split("\n")[:-1])
+            values = self.json.load_lines(block)
         elif not self.text:
             raise NotImplementedError
         else:
@@ -94,14 +96,22 @@ def _ultra() -> Json:
     return Json(protocol.ujson.dumps, protocol.ujson.loads, protocol.ujson.dumps)
 
 
-def codec_of(function: Callable[..., Any]) -> Codec:
+def _standard(accelerated: bool) -> Json:
+    if not accelerated:
+        return STANDARD
+    from mrtools.task.fast_json import FAST
+
+    return FAST
+
+
+def codec_of(function: Callable[..., Any], accelerated: bool = False) -> Codec:
     """Return the codec for a protocol's method. Subclasses may differ, so they get no shortcut."""
     owner = getattr(function, "__self__", None)
     kind = type(owner)
     if getattr(function, "__name__", "") not in ("read", "write"):
         return Codec(function)
     if kind in (protocol.StandardJSONProtocol, protocol.StandardJSONValueProtocol):
-        return Codec(function, STANDARD, keyed=kind is protocol.StandardJSONProtocol)
+        return Codec(function, _standard(accelerated), keyed=kind is protocol.StandardJSONProtocol)
     if kind in (protocol.UltraJSONProtocol, protocol.UltraJSONValueProtocol):
         return Codec(function, _ultra(), keyed=kind is protocol.UltraJSONProtocol)
     if kind in (protocol.TextProtocol, protocol.TextValueProtocol):

@@ -15,8 +15,10 @@ from mrtools.task.codecs import Codec, Pairs
 class Encoder:
     """Writes the pairs that a job yields, and the bytes that it prints, as lines in one order."""
 
-    def __init__(self, codec: Codec, deliver: Callable[[bytes], object]) -> None:
-        self._codec = codec
+    def __init__(
+        self, codec: Codec, deliver: Callable[[bytes], object], *, exact: bool = True
+    ) -> None:
+        self._codec, self._exact = codec, exact
         self._output = LineWriter(deliver, "the job's output")
         #: Pairs that wait to be encoded in one call, or else lines that are encoded already.
         self._keys: list[Any] = []
@@ -31,12 +33,11 @@ class Encoder:
         while True:
             before = self._written
             self._take(islice(pairs, self._batch))
-            # Copying a dict for later costs more than encoding it now.
             has_dicts = self._values and type(self._values[-1]) is dict
             self._flush()
             if self._written == before:
                 return
-            if has_dicts:
+            if has_dicts and self._codec.json and self._codec.json.slow_in_bulk:
                 self._take = self._encode_json
 
     def write(self, data: bytes) -> None:
@@ -76,19 +77,17 @@ class Encoder:
                 lines.append(line if type(line) is bytes else bytes(memoryview(line)))
 
     def _flush(self) -> None:
-        json, lines = self._codec.json, self._lines
-        if json and self._values:
-            texts = json.dump_all(self._values)
-            lines += (
-                map("\t".join, zip(json.dump_all(self._keys), texts))
-                if self._codec.keyed
-                else texts
-            )
-            self._keys.clear()
-            self._values.clear()
-        if lines:
+        json, lines, values = self._codec.json, self._lines, self._values
+        if json and values:
+            keys = self._keys if self._codec.keyed else None
+            block = json.dump_lines(keys, values, exact=self._exact)
+        elif lines:
             block = to_block(lines) if json else b"\n".join(lines) + b"\n"
-            self._batch = next_batch(self._batch, len(lines), len(block))
-            self._written += len(lines)
-            lines.clear()
-            self._output.write(block)
+        else:
+            return
+        count = len(lines or values)
+        self._batch = next_batch(self._batch, count, len(block))
+        self._written += count
+        for held in (self._keys, values, lines):
+            held.clear()
+        self._output.write(block)

@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from mrtools.records.framing import to_block
+
 #: Immutable, and unchanged by a trip through JSON.
 SCALARS = frozenset({str, int, float, bool, type(None)})
 _MAPPINGS = frozenset({dict, defaultdict, Counter})
@@ -15,6 +17,9 @@ _MARK = "\0"
 
 class Json:
     """One JSON library."""
+
+    #: Encoding a dict on the spot costs less than copying it, to encode many in one call.
+    slow_in_bulk = True
 
     def __init__(
         self,
@@ -40,14 +45,32 @@ class Json:
         for key, value in pairs:
             if type(key) is not str:
                 all_strings = False
-                if type(key) is tuple:
+                if type(key) is tuple or type(key) is list:
                     for part in key:
                         if type(part) not in scalars:
                             key = snapshot(key)
                             break
+                    else:
+                        key = key[:]
                 elif type(key) not in scalars:
                     key = snapshot(key)
-            if type(value) is not int and type(value) not in scalars:
+            if type(value) is int:
+                pass
+            elif type(value) is tuple:
+                for part in value:
+                    if type(part) not in scalars:
+                        value = snapshot(value)
+                        break
+                else:
+                    value = [*value]
+            elif type(value) is dict:
+                for name, part in value.items():
+                    if type(name) is not str or type(part) not in scalars:
+                        value = snapshot(value)
+                        break
+                else:
+                    value = value.copy()
+            elif type(value) not in scalars:
                 value = snapshot(value)
             keys.append(key)
             values.append(value)
@@ -99,15 +122,24 @@ class Json:
             return text.split("\n")
         return None
 
-    def load_all(self, texts: Sequence[str]) -> list[Any]:
-        """Return the value of each text, given as Latin-1. Raises ValueError for a bad one."""
-        joined = "[" + ",\n".join(texts) + "]"
-        if not joined.isascii():
-            joined = joined.encode("latin-1").decode()
-        values: list[Any] = self.loads(joined)
-        if len(values) != len(texts):
+    def dump_lines(self, keys: list[Any] | None, values: list[Any], *, exact: bool = True) -> bytes:
+        """Return a line for each value, after its key and a tab if there are *keys*.
+
+        Unless *exact*, a value may be spelt in any way that decodes the same.
+        """
+        texts = self.dump_all(values)
+        return to_block(map("\t".join, zip(self.dump_all(keys), texts)) if keys else texts)
+
+    def load_lines(self, block: bytes) -> list[Any]:
+        """Return the value on each line. Raises ValueError for a bad one."""
+        text = block[:-1].replace(b"\n", b",\n")
+        values: list[Any] = self._load_array(b"[%b]" % text)
+        if len(values) != len(text) - len(block) + 2:
             raise ValueError("a line does not hold exactly one JSON value")
         return values
+
+    def _load_array(self, data: bytes) -> Any:
+        return self.loads(data.decode())
 
 
 def _standard() -> Json:

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from mrtools.plan import properties as names
@@ -20,7 +21,8 @@ from mrtools.records.lines import whole_lines
 from mrtools.records.splits import Split
 from mrtools.task.collector import collect_rarely
 from mrtools.task.context import TaskContext, write_stderr
-from mrtools.task.roles import Deliver, Mapper, run_role
+from mrtools.task.mapping import Mapper
+from mrtools.task.roles import Deliver, run_role
 
 #: Well inside Hadoop's default container of 1 GB, which the JVM shares.
 _COMBINER_BUFFER = 64 << 20
@@ -87,8 +89,8 @@ def run_task(
 
 def _map(context: TaskContext, blocks: Iterator[bytes], deliver: Deliver) -> None:
     if context.step.combiner:
-        mapper = Mapper(context, _COMBINER_BUFFER)
-        mapper.run(blocks, lambda groups: mapper.combine_to_lines(groups.sorted(), deliver))
+        mapper = Mapper(context)
+        mapper.run(blocks, _COMBINER_BUFFER, partial(mapper.combine, deliver=deliver), deliver)
     else:
         run_role(context, "mapper", blocks, deliver)
 

@@ -1,43 +1,57 @@
-"""The fast path for JSON protocols: values go from mapper to reducer with no encoding."""
+"""The fast path for JSON protocols: values go from mapper to combiner with no encoding."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator
 from itertools import chain, islice, repeat
-from operator import lt
+from operator import mul
 from typing import Any
 
+from mrtools.records.framing import to_block
 from mrtools.records.lines import LineWriter
 from mrtools.task.batches import next_batch, weigh
 from mrtools.task.codecs import Codec, Pairs, Records
-from mrtools.task.groups import Buffer, Groups, Spill, key_weight
-from mrtools.task.jsontext import Json
+
+#: Bytes that a key costs besides its text: a dict slot, a list, and their copies when combining.
+_KEY_OVERHEAD = 200
+_REPEATABLE = ({int}, {str}, {type(None)})
+_KEYS_AT_ONCE = 2048
 
 
-class PairBuffer(Buffer):
-    """Holds each value as the reducer would decode it."""
+class PairBuffer:
+    """Groups values, each as the combiner would decode it, until they weigh *limit* bytes."""
 
-    decoded = True
-
-    def __init__(self, codec: Codec, limit: int, spill: Spill) -> None:
+    def __init__(
+        self, codec: Codec, limit: int, combine: Callable[[Iterator[Records]], None], in_order: bool
+    ) -> None:
         assert codec.json
-        super().__init__(limit, spill)
-        self._json = codec.json
+        self._json, self._limit = codec.json, limit
+        self._combine, self._in_order = combine, in_order
         self._batch = 8
         self._printed = LineWriter(
             lambda block: self.consume(zip(*codec.decode(block)[:2])), "the job's output"
         )
         self.write = self._printed.write
+        self.records = 0
+        self._reset()
 
     def _reset(self) -> None:
-        super()._reset()
-        # While all keys are strings, each is encoded once for the buffer, not once for each pair.
+        # While all values are one and the same, as when counting, a key needs only a number.
+        self._held: dict[str, Any] = Counter()
+        self._only_value: list[Any] | None = []
+        # While all keys are strings, they stand for themselves.
         self._keys_encoded = False
+        self._weight = 0
 
     def consume(self, pairs: Pairs) -> None:
         pairs = iter(pairs)
         while self._take(islice(pairs, self._batch)):
             pass
+
+    def close(self) -> None:
+        self._printed.close()
+        self._drain()
 
     def _take(self, pairs: Iterator[Any]) -> bool:
         keys: list[Any] = []
@@ -48,7 +62,7 @@ class PairBuffer(Buffer):
                     return self._take_any(chain(zip(keys, repeat(only)), [(key, value)], pairs))
                 keys.append(key)
             if self._only_value and self._only_value[0] is only and not self._keys_encoded:
-                return self._took(keys, None)
+                return self._add(keys, None)
             pairs = zip(keys, repeat(only))  # the job printed other records meanwhile
         return self._take_any(pairs)
 
@@ -57,75 +71,66 @@ class PairBuffer(Buffer):
         values: list[Any] = []
         if not self._json.collect(pairs, keys, values):
             self._encode_keys()
-        return self._took(self._json.dump_all(keys) if self._keys_encoded else keys, values)
+        return self._add(self._json.dump_all(keys) if self._keys_encoded else keys, values)
 
-    def _took(self, keys: list[str], values: list[Any] | None) -> bool:
-        if keys:
-            size = self.add(keys, values)
-            self._batch = next_batch(self._batch, len(keys), size, min(self._limit // 4, 1 << 20))
-        return bool(keys)
+    def _add(self, keys: list[str], values: list[Any] | None) -> bool:
+        """Take in a batch. *values* may be None if each is the only value that has come so far."""
+        if not keys:
+            return False
+        before = len(self._held)
+        if values is None or self._all_alike(values):
+            self._held.update(keys)  # type: ignore[arg-type]
+            size = 8 * len(keys)
+        else:
+            deque(map(list.append, map(self._held.__getitem__, keys), values), maxlen=0)
+            size = weigh(values)
+        if new := len(self._held) - before:
+            sample = list(islice(reversed(self._held), min(new, 8)))
+            size += new * (_KEY_OVERHEAD + sum(map(len, sample)) // len(sample))
+        self.records += len(keys)
+        self._weight += size
+        self._batch = next_batch(self._batch, len(keys), size, min(self._limit // 4, 1 << 20))
+        if self._weight >= self._limit:
+            self._drain()
+        return True
 
-    def close(self) -> None:
-        self._printed.close()
-        super().close()
-
-    def _texts(self, keys: list[str]) -> list[str]:
-        return keys if self._keys_encoded else self._json.dump_all(keys)
+    def _all_alike(self, values: list[Any]) -> bool:
+        if self._only_value is None:
+            return False
+        only = self._only_value = self._only_value or values[:1]
+        if (
+            {type(only[0]), *map(type, values)} in _REPEATABLE
+            and values.count(only[0]) == len(values)
+            and weigh(only) < 100
+        ):
+            return True
+        self._held = defaultdict(list, zip(self._held, map(mul, repeat(only), self._held.values())))
+        self._only_value = None
+        return False
 
     def _encode_keys(self) -> None:
         if not self._keys_encoded:
-            pairs = list(zip(self._texts(list(self._held)), self._held.values()))
+            pairs = list(zip(self._json.dump_all(list(self._held)), self._held.values()))
             self._held.clear()
             for text, held in pairs:
                 self._held[text] += held
             self._keys_encoded = True
 
+    def _drain(self) -> None:
+        # Outside ASCII, two strings may be written alike, and read back as one of them.
+        if self._in_order or not (self._keys_encoded or all(map(str.isascii, self._held))):
+            self._encode_keys()
+        held, only, encoded = self._held, self._only_value, self._keys_encoded
+        self._reset()
+        if held:
+            self._combine(self._groups(held, only, encoded))
 
-class CombinedBuffer(PairBuffer):
-    """For a combiner. Its keys nearly always come out once each and in order, ready to write."""
-
-    def __init__(self, codec: Codec, limit: int, spill: Spill) -> None:
-        super().__init__(codec, limit, spill)
-        self._keys: list[str] = []
-        self._values: list[Any] = []
-        self._weight = 0
-        self._in_order = True
-
-    def _reset(self) -> None:
-        super()._reset()
-        self._keys_encoded = True
-
-    def add(self, keys: list[str], values: list[Any] | None) -> int:
-        assert values is not None
-        self._in_order = self._in_order and all(
-            map(lt, self._keys[-1:] + keys, keys[not self._keys :])
-        )
-        if not self._in_order:
-            self._pass_on()
-            return super().add(keys, values)
-        self._keys += keys
-        self._values += values
-        added = len(keys) * key_weight(keys[:8]) + weigh(values)
-        self._weight += added
-        if self._weight >= self._limit:
-            self._pass_on()
-        return added
-
-    def close(self) -> None:
-        super().close()
-        self._pass_on()
-
-    def _pass_on(self) -> None:
-        keys, values, self._keys, self._values, self._weight = self._keys, self._values, [], [], 0
-        if keys:
-            sizes = key_weight(keys[:: len(keys) // 8 + 1]), weigh(values) / len(values)
-            self._spill(Groups(keys, [[value] for value in values], *sizes, decoded=True))
-
-
-def decoded_groups(groups: Groups, json: Json) -> Iterator[Records]:
-    """Yield a combiner's arguments, and let go of each piece of *groups* once it is used."""
-    for start in range(0, len(groups.keys), 1024):
-        piece = slice(start, start + 1024)
-        keys, values = groups.keys[piece], groups.values[piece]
-        groups.values[piece] = [[]] * len(keys)
-        yield Records(json.load_all(keys), values)
+    def _groups(
+        self, held: dict[str, Any], only: list[Any] | None, encoded: bool
+    ) -> Iterator[Records]:
+        texts = iter(sorted(held) if self._in_order else held)
+        values = map(held.__getitem__, sorted(held)) if self._in_order else iter(held.values())
+        groups = map(repeat, repeat(only[0]), values) if only else values
+        while keys := list(islice(texts, _KEYS_AT_ONCE)):
+            keys = self._json.load_lines(to_block(keys)) if encoded else keys
+            yield Records(keys, list(islice(groups, len(keys))))

@@ -4,36 +4,38 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress, count
-from operator import ne
+from itertools import accumulate, chain
 from typing import Any
 
 from mrtools.records.framing import Framing
 from mrtools.task.codecs import Codec, Records
+from mrtools.task.tables import Table, group_starts
 
-#: What tells keys apart, the decoded keys, and the values, for the groups of one block.
-_Block = tuple[list[Any], list[Any], list[Sequence[Any]]]
+#: What tells the first key and the last from others, and each group's decoded key and values.
+_Groups = tuple[Any, Any, list[Any], list[Sequence[Any]]]
 
 
-def regroup(blocks: Iterable[bytes], codec: Codec) -> Iterator[Records]:
-    """Yield each key once. A group that crosses blocks is read as the reducer asks for it."""
-    parsed = (groups for block in blocks if (groups := _groups_in(block, codec))[0])
+def regroup(tables: Iterable[Table], codec: Codec) -> Iterator[Records]:
+    """Yield each key once. A group that crosses tables is read as the reducer asks for it."""
+    parsed = filter(None, (_groups_in(table, codec) for table in tables))
     current = next(parsed, None)
 
     def continued(identity: Any, values: Sequence[Any]) -> Iterator[Sequence[Any]]:
         nonlocal current
         yield values
         for following in parsed:
-            if following[0][0] == identity:
-                yield [column.pop(0) for column in following][2]
-            if following[0]:
+            if following[0] == identity:
+                del following[2][0]
+                yield following[3].pop(0)
+            if following[2]:
                 current = following
                 return
         current = None
 
     while last := current:
-        identity, key, values = (column.pop() for column in last)
-        yield Records(last[1], last[2])
+        _, identity, keys, groups = last
+        key, values = keys.pop(), groups.pop()
+        yield Records(keys, groups)
         pieces = continued(identity, values)
         yield Records([key], [chain.from_iterable(pieces)])
         deque(pieces, maxlen=0)
@@ -41,27 +43,29 @@ def regroup(blocks: Iterable[bytes], codec: Codec) -> Iterator[Records]:
             raise RuntimeError("reading this key's values failed, and the job caught the error")
 
 
-def _groups_in(block: bytes, codec: Codec) -> _Block:
+def _groups_in(table: Table, codec: Codec) -> _Groups | None:
     if codec.json and codec.keyed:
-        texts, encoded = Framing().split(block)
-        starts = _starts(texts)
-        identities = [texts[start] for start in starts]
         try:
-            keys, values = codec.json.load_all(identities), codec.json.load_all(encoded)
-            return identities, keys, _slices(values, starts)
+            keys, values = map(codec.json.load_lines, (table.keys(), table.values()))
+            return (
+                table.key(0),
+                table.key(-1),
+                keys,
+                _slices(values, [0, *accumulate(table.sizes())]),
+            )
         except ValueError:
             pass  # decoding line by line names the bad one
+    block = table.block()
     all_keys, all_values, lines = codec.decode(block)
     marks = all_keys
     if codec.keyed:
-        marks = list(map(Framing().split(block)[0].__getitem__, lines))
-    starts = _starts(marks)
-    return [marks[i] for i in starts], [all_keys[i] for i in starts], _slices(all_values, starts)
+        texts = Framing().split(block)[0]
+        marks = [texts[line].encode("latin-1") for line in lines] if codec.json else texts
+    if not (starts := group_starts(marks)):
+        return None
+    keys = list(map(all_keys.__getitem__, starts))
+    return marks[0], marks[-1], keys, _slices(all_values, [*starts, len(marks)])
 
 
-def _starts(keys: Sequence[Any]) -> list[int]:
-    return [0, *compress(count(1), map(ne, keys, keys[1:]))] if keys else []
-
-
-def _slices(values: Sequence[Any], starts: list[int]) -> list[Sequence[Any]]:
-    return [values[start:end] for start, end in zip(starts, [*starts[1:], len(values)])]
+def _slices(values: Sequence[Any], bounds: list[int]) -> list[Sequence[Any]]:
+    return [values[start:end] for start, end in zip(bounds, bounds[1:])]

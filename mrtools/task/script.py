@@ -5,20 +5,23 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain, repeat
 from operator import length_hint
 from typing import Any, Protocol
 
 from mrtools.errors import InputError, TaskError
 from mrtools.plan.job import PAIRS_METHODS, overrides
+from mrtools.plan.layout import Layout
 from mrtools.plan.steps import RoleName
 from mrtools.records.lines import LineAssembler, decode_text
-from mrtools.task.codecs import Pairs, Records, UndecodableLineError, codec_of
+from mrtools.task.codecs import Codec, Pairs, Records, UndecodableLineError, codec_of
 from mrtools.task.context import TaskContext
 from mrtools.task.encoder import Encoder
 from mrtools.task.failures import brief, task_error
 from mrtools.task.regroup import regroup
 from mrtools.task.streams import redirected, text_input
+from mrtools.task.tables import ListTable, Table
 
 _UNREADABLE_INPUT = "Repair this line, or set INPUT_PROTOCOL to match the file."
 _UNREADABLE_SHUFFLE = (
@@ -49,16 +52,49 @@ class Script:
         with self._running(self._early_output.extend):
             self.job = job = context.new_job(role)
             self.hooks = job.steps()[context.step.number]
-            self.reads, self.writes = map(codec_of, job.pick_protocols(context.step.number, role))
+            self.reads, self.writes = self.codecs_of(role)
         #: It reads and writes lines itself, so it cannot be handed objects.
         self.owns_streams = overrides(job, f"run_{role}")
         job.running_task = self
         if not overrides(job, "increment_counter"):
             job.increment_counter = self._counter_function(job.increment_counter)
 
+    def codecs_of(self, role: RoleName) -> list[Codec]:
+        """Return how a role of this step reads, and how it writes."""
+        functions = self.job.pick_protocols(self.context.step.number, role)
+        return [codec_of(function, self.context.accelerated) for function in functions]
+
     def run_lines(self, blocks: Iterator[bytes], deliver: Callable[[bytes], object]) -> None:
         """Run on blocks of lines, and pass blocks of lines to *deliver*."""
-        self.run(blocks, Encoder(self.writes, deliver))
+        self.run(blocks, self.encoder(deliver))
+
+    def run_tables(self, tables: Iterable[Table], deliver: Callable[[bytes], object]) -> None:
+        """Run on sorted lines, and pass blocks of lines to *deliver*."""
+        self.run_records(regroup(tables, self.reads), self.encoder(deliver))
+
+    def encoder(self, deliver: Callable[[bytes], object]) -> Encoder:
+        """Return a sink that passes blocks of lines to *deliver*."""
+        return Encoder(self.writes, deliver, exact=self.role == "reducer" or not self.feeds_json)
+
+    @cached_property
+    def feeds_json(self) -> bool:
+        """Whether nothing but this role's own JSON protocol sees the values that it shuffles."""
+        step, json = self.context.step, self.writes.json
+        if not (json and self.writes.keyed and step.layout.is_plain) or step.layout.sort_values:
+            return False
+        name: RoleName
+        for name in ("combiner", "reducer") if step.combiner else ("reducer",):
+            role = step.role(name)
+            if (
+                not (role and role.is_script)
+                or role.pre_filter
+                or overrides(self.job, f"run_{name}")
+            ):
+                return False
+            codecs = self.codecs_of(name)[: 2 if name == "combiner" else 1]
+            if any((codec.json, codec.keyed) != (json, True) for codec in codecs):
+                return False
+        return not self.owns_streams
 
     def run(self, blocks: Iterator[bytes], sink: Sink) -> None:
         """Run on blocks of lines, and close *sink*."""
@@ -90,7 +126,7 @@ class Script:
     def _decode(self, blocks: Iterator[bytes]) -> Iterator[Records]:
         context = self.context
         if self.role != "mapper":
-            return regroup(blocks, self.reads)
+            return regroup((ListTable(block, Layout()) for block in blocks if block), self.reads)
         if context.split and context.split.pairs:
             return iter([Records(*context.split.pairs, range(len(context.split.pairs[1])))])
         if not context.step.number and getattr(self.job, "reads_records", bool)():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,8 +21,8 @@ from mrtools.plan.job import plan_job
 from mrtools.plan.steps import RoleName
 from mrtools.records.splits import Split
 from mrtools.task.context import TaskContext
-from mrtools.task.groups import LineBuffer
-from mrtools.task.roles import new_script, run_role, sorted_lines
+from mrtools.task.roles import new_script, run_on_groups, run_role
+from mrtools.task.tables import ListTable
 from mrtools.testing.output import Output
 
 Grouped = Mapping[Any, Iterable[Any]]
@@ -103,13 +102,13 @@ class _LoneTask(Task):
         reader = getattr(script.reads.function, "__self__", plain) if script else plain
         writer = getattr(script.writes.function, "__self__", plain) if script else plain
         lines = b"".join(_line(record, reader) + b"\n" for record in self.records)
-        blocks: list[bytes] = [lines] if lines else []
+        output: list[bytes] = []
         if self.role == "mapper":
             context.split = Split("the data", data=lines)
-        elif lines:
-            blocks = _sorted(lines, context)
-        output: list[bytes] = []
-        run_role(context, self.role, iter(blocks), output.append, script)
+            run_role(context, self.role, filter(None, [lines]), output.append, script)
+        else:
+            tables = [ListTable(lines, self.step.layout).sorted()] if lines else []
+            run_on_groups(context, self.role, tables, output.append, self.step.layout, script)
         self.pairs = list(api.parser_for(writer.read)(output))
         return Result()
 
@@ -118,15 +117,6 @@ def _line(record: Any, protocol: Any) -> bytes:
     if isinstance(record, (str, bytes)):
         return (record.encode() if isinstance(record, str) else record).removesuffix(b"\n")
     return bytes(protocol.write(*record))
-
-
-def _sorted(lines: bytes, context: TaskContext) -> list[bytes]:
-    blocks: list[bytes] = []
-    framing = context.step.layout.map_output
-    buffer = LineBuffer(framing, sys.maxsize, lambda g: blocks.extend(sorted_lines(g, context)))
-    buffer.write(lines)
-    buffer.close()
-    return blocks
 
 
 def _run_alone(

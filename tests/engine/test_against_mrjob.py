@@ -4,12 +4,17 @@ JSONProtocol is ujson's when that is installed, so CI runs this file both with a
 """
 
 import collections
+import contextlib
+import datetime
 import enum
 import io
 import json
 import subprocess
 import sys
+import uuid
+from decimal import Decimal
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -21,8 +26,10 @@ from mrjob import protocol
 from mrjob.job import MRJob
 from mrjob.step import MRStep
 
+from mrtools.records.framing import to_block
 from mrtools.task.codecs import codec_of
 from mrtools.task.encoder import Encoder
+from mrtools.task.fast_json import FAST
 from mrtools.task.jsontext import STANDARD
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -32,6 +39,10 @@ Point = collections.namedtuple("Point", "x y")
 
 class Level(enum.IntEnum):
     HIGH = 7
+
+
+class Hue(enum.Enum):
+    RED = 1
 
 
 class Name(str):
@@ -112,6 +123,17 @@ class Generated(MRJob):
         yield key, sorted(map(repr, values))
 
 
+@contextlib.contextmanager
+def accelerated(on=True):
+    """Take the paths that are meant for large inputs, whatever the size."""
+    with (
+        patch("mrtools.engine.tasks.Task.accelerated", on),
+        patch("mrtools.task.fast_json._FEW", 1),
+        patch("mrtools.records.radix._FEW_ROWS", 1),
+    ):
+        yield
+
+
 def through_mrjob(job_class, lines):
     job = job_class(["--no-conf", "--num-cores=1"]).sandbox(io.BytesIO("\n".join(lines).encode()))
     with job.make_runner() as runner:
@@ -119,7 +141,7 @@ def through_mrjob(job_class, lines):
         return sorted(map(repr, job.parse_output(runner.cat_output()))), runner.counters()
 
 
-@settings(max_examples=120)
+@settings(max_examples=200)
 @given(
     pairs=st.lists(st.tuples(keys, values), min_size=1, max_size=6),
     data=st.data(),
@@ -139,19 +161,45 @@ def test_generated_jobs_agree(pairs, data, internal, sort_values, combining, ext
     traits.update(combining=combining, extra_steps=extra_steps, __module__=__name__)
     job_class = type("Case", (Generated,), traits)
     job_class.mr_job_script = classmethod(lambda cls: __file__)
-    result = mrtools.run(job_class, lines, ["-r", "inline", *args])
+    with accelerated(data.draw(st.booleans())):
+        result = mrtools.run(job_class, lines, ["-r", "inline", *args])
     expected, counters = through_mrjob(job_class, lines)
     assert sorted(map(repr, result)) == expected
     assert result.step_counters == counters
 
 
-@given(st.lists(values, max_size=6))
-def test_bulk_json_is_the_protocols(items):
+numbers = st.floats() | st.floats(-1e-3, 1e-3) | st.floats(1e15, 1e22) | st.integers()
+ordinary = st.recursive(
+    st.none() | numbers | st.text("e0.,: null", max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("k:", max_size=2), inner),
+    max_leaves=3,
+)
+
+
+@settings(max_examples=400)
+@given(st.lists(values, min_size=1, max_size=3) | st.lists(ordinary, min_size=1, max_size=3))
+@pytest.mark.parametrize("library", [STANDARD, FAST], ids=["standard", "fast"])
+def test_bulk_json_is_the_protocols(library, items):
     texts = [json.dumps(item) for item in items]
     decoded = [json.loads(text) for text in texts]
-    assert STANDARD.dump_all(items) == texts
-    assert repr(STANDARD.load_all(texts)) == repr(decoded)
-    assert repr([STANDARD.snapshot(item) for item in items]) == repr(decoded)
+    names, copies = [], []
+    library.collect([("key", item) for item in items], names, copies)
+    assert repr(copies) == repr(decoded)
+    with accelerated():
+        assert library.dump_all(copies) == [json.dumps(copy) for copy in decoded]
+        assert repr(library.load_lines(to_block(texts))) == repr(decoded)
+        loose = library.dump_lines(names, copies, exact=False).splitlines()
+    assert repr([json.loads(line.removeprefix(b'"key"\t')) for line in loose]) == repr(decoded)
+
+
+@pytest.mark.parametrize(
+    "odd", [{1}, b"x", datetime.date.min, uuid.UUID(int=0), Decimal(1), Hue.RED]
+)
+def test_what_the_protocol_refuses_is_refused(odd):
+    for value in (odd, (odd,), [[odd]], {"name": odd}, *([] if odd == {1} else [{odd: 1}])):
+        encoder = Encoder(codec_of(protocol.StandardJSONProtocol().write, True), print)
+        with accelerated(), pytest.raises(TypeError):
+            encoder.consume([("key", value)])
 
 
 EXAMPLES = Path(mrjob.examples.__file__).parent
@@ -212,10 +260,12 @@ def test_mrjobs_example_that_reads_an_archive_of_pages(shell):
 
 @given(pairs=st.lists(st.tuples(keys, values | st.dictionaries(words, values)), max_size=30))
 @pytest.mark.parametrize("kind", [protocol.JSONProtocol, protocol.JSONValueProtocol])
-def test_output_is_spelt_as_the_protocol_spells_it(kind, pairs):
+@pytest.mark.parametrize("fast", [False, True])
+def test_output_is_spelt_as_the_protocol_spells_it(kind, fast, pairs):
     blocks = []
-    encoder = Encoder(codec_of(kind().write), blocks.append)
-    for _ in range(2):
+    encoder = Encoder(codec_of(kind().write, fast), blocks.append)
+    with accelerated():
+        encoder.consume(pairs)
         encoder.consume(pairs)
     encoder.close()
     assert b"".join(blocks) == b"".join(kind().write(*pair) + b"\n" for pair in pairs) * 2

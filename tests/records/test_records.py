@@ -1,6 +1,4 @@
-import array
 import bz2
-import functools
 import gzip
 import lzma
 import random
@@ -14,12 +12,12 @@ from hypothesis import strategies as st
 from mrtools.errors import InputError
 from mrtools.records.compression import file_chunks
 from mrtools.records.formats import InputFormat
-from mrtools.records.framing import Framing, render, to_block
+from mrtools.records.framing import Framing, to_block
 from mrtools.records.inputs import InputFile
 from mrtools.records.keyfields import Span, parse_spans, span_columns
 from mrtools.records.lines import decode_text, whole_lines
 from mrtools.records.ordering import Comparator
-from mrtools.records.partitioning import Partitioner, java_hashes
+from mrtools.records.partitioning import Partitioner
 from mrtools.records.splits import cut_file, cut_stream
 
 PACKERS = {
@@ -86,7 +84,9 @@ def test_one_bad_byte_spoils_only_itself():
 def test_cutting_lines_and_joining_them_changes_nothing(lines, separator, fields):
     keys, values = Framing(separator, fields).split(to_block(lines))
     assert keys == [separator.join(line.split(separator)[:fields]) for line in lines]
-    assert render(keys, [[value] for value in values], separator) == to_block(lines)
+    assert Framing(separator, fields).rejoin(to_block(lines), "=") == to_block(
+        key if key == line else f"{key}={value}" for line, key, value in zip(lines, keys, values)
+    )
 
 
 @given(
@@ -102,7 +102,9 @@ def test_the_comparator_sorts_text_and_numbers(rows):
     comparator = Comparator(parse_spans("-k2,2nr -k1,1")[0])
     keys = [f"{text}\t{number}" for text, number in rows]
     expected = sorted(set(rows), key=lambda row: (-row[1], row[0]))
-    found = [key.split("\t") for key in comparator.unrank(sorted(comparator.rank(keys)))]
+    found = [
+        key.split("\t") for key in (key for _, key in sorted(zip(comparator.rank(keys), keys)))
+    ]
     assert list(dict.fromkeys((t, float(n)) for t, n in found)) == [
         (t, float(n)) for t, n in expected
     ]
@@ -114,12 +116,3 @@ def test_hashes_are_javas():
         2147482631,
     ]
     assert Partitioner("fields").assign(["hello"], 2**31) == [99162322]  # "hello".hashCode()
-
-
-@given(st.lists(st.binary(max_size=12)))
-def test_hashing_keys_together_equals_hashing_each(keys):
-    def fold(key):
-        return functools.reduce(lambda code, byte: code * 31 + byte, array.array("b", key), 1)
-
-    found = java_hashes([key.decode("latin-1") for key in keys], seed=1)
-    assert [code % 2**32 for code in found] == [fold(key) % 2**32 for key in keys]

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mrtools.plan.layout import Layout
+from mrtools.records.framing import to_block
 from mrtools.soundness.answers import differences
 from mrtools.soundness.conditions import Conditions, Move
 from mrtools.soundness.schedule import VariedSchedule
 from mrtools.soundness.shrink import shrink
-from mrtools.task.groups import Groups
+from mrtools.task.tables import ListTable
 
 NONE = [], []
 values = st.recursive(
@@ -73,13 +75,8 @@ def test_shrinking_keeps_exactly_what_is_needed(needed):
     st.sampled_from(["never", "once", "in pieces", "repeatedly", "on a part"]),
 )
 def test_no_way_of_combining_loses_or_reorders_a_value(groups, manner):
-    keys, spilled = [str(number) for number in range(len(groups))], {}
-
-    def spill(buffer):
-        for key, some in zip(buffer.keys, buffer.values):
-            spilled.setdefault(key, []).extend(some)
-
+    records = [f"{key}\t{value}" for key, values in enumerate(groups) for value in values]
     schedule = VariedSchedule(Conditions((Move(0, "combiner", manner),)), {})
-    step = type("Step", (), {"number": 0})
-    schedule.combine(step, Groups(keys, groups), lambda buffer, onward: onward(buffer), spill)
-    assert spilled == dict(zip(keys, groups))
+    step, spilled = type("Step", (), {"number": 0, "layout": Layout()}), []
+    schedule.combine(step, to_block(records), lambda block, onward: onward(block), spilled.append)
+    assert ListTable(b"".join(spilled), Layout()).sorted().block() == to_block(records)

@@ -1,0 +1,104 @@
+"""A Table that holds only offsets into its block, in numpy arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mrtools.plan.layout import Layout
+from mrtools.records.array_keys import compared, partitioned
+from mrtools.records.radix import Ranking
+from mrtools.records.spans import Fields, Ints, gather
+
+_PIECE = 1 << 17
+
+
+@dataclass(frozen=True)
+class ArrayTable:
+    data: bytes
+    layout: Layout
+    starts: Ints
+    key_ends: Ints
+    ends: Ints
+    #: Whether each line begins a group. Until sorted(), every line does.
+    heads: Ints
+
+    @classmethod
+    def of(cls, block: bytes, layout: Layout) -> ArrayTable:
+        framing = layout.map_output
+        fields = Fields(block, framing.separator[0])
+        if len(framing.separator) == 1:
+            key_ends = fields.end_of(framing.fields)
+        else:
+            key_ends = fields.starts + list(map(len, framing.split(block)[0]))
+        heads = np.ones(len(key_ends), bool)
+        return cls(block, layout, fields.starts, key_ends, fields.ends, heads)
+
+    @property
+    def size(self) -> int:
+        return int((self.ends - self.starts).sum()) + len(self.ends)
+
+    def sorted(self) -> ArrayTable:
+        if self.layout.comparator:
+            ranking = compared(
+                gather(self.data, self.starts, self.key_ends), self.layout.comparator
+            )
+        else:
+            ranking = Ranking(self.data, len(self.starts))
+            ranking.by_bytes(self.starts, self.key_ends)
+        heads = ranking.heads[:-1].copy()
+        if self.layout.sort_values:
+            ranking.by_bytes(self.key_ends, self.ends)
+        return self._select(ranking.order, heads)
+
+    def dealt(self, partitions: int) -> Iterator[tuple[int, ArrayTable]]:
+        assigned = np.concatenate(
+            [
+                partitioned(piece.keys(), self.layout.partitioner, partitions).repeat(
+                    piece._sizes()
+                )
+                for piece in self.pieces()
+            ]
+        ).astype(np.min_scalar_type(partitions))  # small integers get a radix sort
+        order, counts = assigned.argsort(kind="stable"), np.bincount(assigned)
+        for partition, rows in enumerate(np.split(order, counts.cumsum()[:-1])):
+            if len(rows):
+                yield partition, self._select(rows, self.heads[rows])
+
+    def pieces(self) -> Iterator[ArrayTable]:
+        for rows in _slices(self.ends - self.starts + 1):
+            yield self._select(rows, np.append(True, self.heads[rows][1:]))
+
+    def block(self) -> bytes:
+        return gather(self.data, self.starts, self.ends)
+
+    def sizes(self) -> list[int]:
+        return self._sizes().tolist()  # type: ignore[no-any-return]
+
+    def keys(self) -> bytes:
+        return gather(self.data, self.starts[self.heads], self.key_ends[self.heads])
+
+    def key(self, group: int) -> bytes:
+        row = np.flatnonzero(self.heads)[group]
+        return self.data[self.starts[row] : self.key_ends[row]]
+
+    def values(self) -> bytes:
+        starts = self.key_ends + len(self.layout.map_output.separator)
+        return gather(self.data, np.minimum(starts, self.ends), self.ends)
+
+    def _sizes(self) -> Ints:
+        return np.diff(np.flatnonzero(np.append(self.heads, True)))
+
+    def _select(self, rows: Ints | slice, heads: Ints) -> ArrayTable:
+        offsets = self.starts[rows], self.key_ends[rows], self.ends[rows]
+        return ArrayTable(self.data, self.layout, *offsets, heads)
+
+
+def _slices(sizes: Ints) -> Iterator[slice]:
+    """Yield slices that each hold about _PIECE bytes, or one item."""
+    totals = sizes.cumsum()
+    stops = totals.searchsorted(np.arange(_PIECE, totals[-1], _PIECE))
+    bounds = sorted({0, *stops.tolist(), len(sizes)})
+    return map(slice, bounds, bounds[1:])

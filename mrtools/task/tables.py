@@ -1,0 +1,126 @@
+"""Lines cut into keys and values, as the shuffle sorts and deals them.
+
+This plain Python form needs no library and no time to start, so it serves nodes and small inputs.
+ArrayTable gives the same answers several times faster.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, compress, count
+from operator import ne, sub
+from typing import Any, Protocol
+
+from mrtools.plan.layout import Layout
+from mrtools.records.framing import NO_VALUE, to_block, to_lines
+from mrtools.records.lines import in_pieces
+
+#: What a line sorts by: its key, and with SORT_VALUES then the whole line.
+Rank = tuple[str, ...]
+
+
+class Table(Protocol):
+    """One or more lines. Neighbours with the same key form a group."""
+
+    @property
+    def size(self) -> int:
+        """Return the number of bytes in the lines."""
+
+    def sorted(self) -> Table:
+        """Return the lines in the step's order. Those that tie keep theirs."""
+
+    def dealt(self, partitions: int) -> Iterator[tuple[int, Table]]:
+        """Yield the lines of each partition that has any, in the order that they have here."""
+
+    def pieces(self) -> Iterator[Table]:
+        """Yield the lines in pieces small enough to decode within the CPU's cache."""
+
+    def block(self) -> bytes: ...
+
+    def sizes(self) -> list[int]:
+        """Return the number of lines in each group."""
+
+    def keys(self) -> bytes:
+        """Return the key of each group, as a block of lines."""
+
+    def key(self, group: int) -> bytes: ...
+
+    def values(self) -> bytes:
+        """Return the value of each line, as a block of lines."""
+
+
+class ListTable:
+    def __init__(self, block: bytes, layout: Layout) -> None:
+        self._block, self._layout = block, layout
+        self.size = len(block)
+
+    @cached_property
+    def _columns(self) -> tuple[list[str], list[str]]:
+        return self._layout.map_output.split(self._block)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return group_starts(self._columns[0])
+
+    def ranks(self) -> list[Rank]:
+        """Return what each line sorts by."""
+        keys = self._ranked(self._columns[0])
+        return list(zip(keys, to_lines(self._block)) if self._layout.sort_values else zip(keys))
+
+    def sorted(self) -> Table:
+        groups = piles(self._block, self._columns[0])
+        ranked = dict(zip(self._ranked(list(groups)), groups.values()))
+        ordered = list(map(ranked.__getitem__, sorted(ranked)))
+        if self._layout.sort_values:
+            deque(map(list.sort, ordered), maxlen=0)
+        return ListTable(to_block(chain.from_iterable(ordered)), self._layout)
+
+    def dealt(self, partitions: int) -> Iterator[tuple[int, Table]]:
+        keys = list(set(self._columns[0]))
+        assigned = dict(zip(keys, self._layout.partitioner.assign(keys, partitions)))
+        for partition, lines in piles(self._block, map(assigned.get, self._columns[0])).items():
+            yield partition, ListTable(to_block(lines), self._layout)
+
+    def pieces(self) -> Iterator[Table]:
+        return (ListTable(block, self._layout) for block in in_pieces(self._block))
+
+    def block(self) -> bytes:
+        return self._block
+
+    def sizes(self) -> list[int]:
+        return list(map(sub, [*self._starts[1:], len(self._columns[0])], self._starts))
+
+    def keys(self) -> bytes:
+        return to_block(map(self._columns[0].__getitem__, self._starts))
+
+    def key(self, group: int) -> bytes:
+        return self._columns[0][self._starts[group]].encode("latin-1")
+
+    def values(self) -> bytes:
+        values = self._columns[1]
+        return to_block([v.strip(NO_VALUE) for v in values] if NO_VALUE in values else values)
+
+    def _ranked(self, keys: list[str]) -> list[str]:
+        return self._layout.comparator.rank(keys) if self._layout.comparator else keys
+
+
+def piles(block: bytes, labels: Iterable[Any]) -> dict[Any, list[str]]:
+    """Return the lines of *block* by their labels."""
+    found: dict[Any, list[str]] = defaultdict(list)
+    deque(map(list.append, map(found.__getitem__, labels), to_lines(block)), maxlen=0)
+    return found
+
+
+def group_starts(keys: Sequence[Any]) -> list[int]:
+    """Return the position of each key that differs from the one before it."""
+    return [0, *compress(count(1), map(ne, keys, keys[1:]))] if keys else []
+
+
+def table_of(block: bytes, layout: Layout, *, accelerated: bool) -> Table:
+    if not (accelerated and block):
+        return ListTable(block, layout)
+    from mrtools.task.array_table import ArrayTable
+
+    return ArrayTable.of(block, layout)
