@@ -6,9 +6,9 @@ import codecs
 import logging
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from mrtools.engine.runner import LocalRunner  # isort: skip
 from mrjob.job import MRJob
@@ -18,8 +18,26 @@ from mrtools.errors import MrtoolsError
 from mrtools.exits import reporting_failure
 from mrtools.plan.options import add_own_options, own_options
 
-_mrjob_load_args, _mrjob_execute = MRJob.load_args, MRJob.execute
+_mrjob_init, _mrjob_load_args, _mrjob_execute = MRJob.__init__, MRJob.load_args, MRJob.execute
 _lending = threading.RLock()
+_listeners: dict[str, Callable[[MRJob], object]] = dict.fromkeys(
+    ["build", "launch"], lambda _: None
+)
+
+
+@contextmanager
+def on(event: Literal["build", "launch"], listener: Callable[[MRJob], object]) -> Iterator[None]:
+    """Meanwhile, show *listener* each job that is about to be built, or to get a runner."""
+    before, _listeners[event] = _listeners[event], listener
+    try:
+        yield
+    finally:
+        _listeners[event] = before
+
+
+def _init(job: MRJob, args: list[str] | None = None) -> None:
+    _listeners["build"](job)
+    _mrjob_init(job, args)
 
 
 def load_args(job: MRJob, args: list[str]) -> None:
@@ -40,6 +58,7 @@ def own_options_lent() -> Iterator[None]:
 
 def make_runner(job: MRJob) -> Any:
     """Return the runner that -r names."""
+    _listeners["launch"](job)
     alias = job.options.runner or "local"
     if alias in ("local", "inline"):
         return LocalRunner(
@@ -58,6 +77,7 @@ def make_runner(job: MRJob) -> Any:
 
 def run_job(job: MRJob) -> None:
     """Run the job as a command does: output to stdout, and failure as a message and a status."""
+    _listeners["launch"](job)
     options = job.options
     job.launched = True
     log = codecs.getwriter("utf-8")(job.stderr)
@@ -82,5 +102,5 @@ def execute(job: MRJob) -> None:
 
 def lend_to_mrjob() -> None:
     """Make every MRJob in this process use mrtools."""
-    MRJob.load_args, MRJob.execute = load_args, execute
+    MRJob.__init__, MRJob.load_args, MRJob.execute = _init, load_args, execute
     MRJob.make_runner, MRJob.run_job = make_runner, run_job

@@ -11,7 +11,6 @@ from mrtools import launch  # isort: skip
 from mrjob.job import MRJob
 
 from mrtools.errors import MrtoolsError
-from mrtools.job import Job
 from mrtools.mrjob_private.job import switches
 from mrtools.plan.source import run_script
 from mrtools.task.failures import task_error
@@ -37,23 +36,15 @@ def start(name: str, args: list[str]) -> None:
         library_job(name).run()
         return
     built: list[MRJob] = []
-    build = MRJob.__init__
-
-    def noting(job: MRJob, args: list[str] | None = None) -> None:
-        built.append(job)
-        build(job, args)
-
-    MRJob.__init__ = noting
     try:
-        module = run_script(os.path.abspath(name))
+        with launch.on("build", built.append):
+            module = run_script(os.path.abspath(name))
         if not built:
             _only_job(name, vars(module)).run()
     except MrtoolsError:
         raise
     except Exception as error:
         raise task_error(f"{name} failed:", error, "") from None
-    finally:
-        MRJob.__init__ = build
 
 
 class _Launched(BaseException):
@@ -66,15 +57,11 @@ def load_job(name: str, args: list[str]) -> MRJob:
     def stop(job: MRJob) -> None:
         raise _Launched(job)
 
-    run_job, make_runner = launch.run_job, launch.make_runner
-    launch.run_job = launch.make_runner = Job.run_job = Job.make_runner = stop
     try:
-        start(name, args)
+        with launch.on("launch", stop):
+            start(name, args)
     except _Launched as launched:
         return launched.args[0]
-    finally:
-        launch.run_job = Job.run_job = MRJob.run_job = run_job
-        launch.make_runner = Job.make_runner = MRJob.make_runner = make_runner
     raise MrtoolsError(f"{name} ended without running a job.")
 
 
