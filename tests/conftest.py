@@ -1,12 +1,13 @@
 import os
 import signal
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.support import MRTOOLS
 
 settings.register_profile(
     "seeded",
@@ -19,8 +20,6 @@ settings.load_profile("seeded")
 
 # Started in the background, we would ignore Ctrl-C, and so would every command that we test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-
-MRTOOLS = [sys.executable, "-m", "mrtools"]
 
 
 class Shell:

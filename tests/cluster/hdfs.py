@@ -26,3 +26,7 @@ def names_in(directory):
         f"http://localhost:9870/webhdfs/v1{quote(directory)}?op=LISTSTATUS&user.name=root"
     )
     return [status["pathSuffix"] for status in listing["FileStatuses"]["FileStatus"]]
+
+
+def parts(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}

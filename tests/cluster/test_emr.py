@@ -28,13 +28,12 @@ from tests.shipping.support import (
     counter_lines,
     fails,
     finish,
-    own_cache,  # noqa: F401
     requirements_of_a_wheel,
     start,
     succeeds,
-    wait_until,
     write,
 )
+from tests.support import wait_until
 
 S3 = f"s3://{BUCKET}"
 OPTIONS = [*ON_EMR, "--check-cluster-every", "0.3", *bare_python("OLDEST"), "-o", f"{S3}/out"]

@@ -15,7 +15,7 @@ import pytest
 from mrjob.step import StepFailedException
 
 import mrtools
-from tests.cluster.hdfs import applications, hadoop, names_in
+from tests.cluster.hdfs import applications, hadoop, names_in, parts
 from tests.shipping.support import (
     JOBS,
     MOODY,
@@ -26,13 +26,12 @@ from tests.shipping.support import (
     counter_lines,
     fails,
     finish,
-    own_cache,  # noqa: F401
     requirements_of_a_wheel,
     start,
     succeeds,
-    wait_until,
     write,
 )
+from tests.support import wait_until
 
 PARSES_NUMBERS = b"""
 import mrtools
@@ -47,18 +46,6 @@ if __name__ == "__main__":
 
 
 @pytest.fixture
-def home(tmp_path):
-    """A directory in HDFS that is this test's own."""
-    return f"/{tmp_path.name}"
-
-
-@pytest.fixture
-def on_hadoop(home, tmp_path):
-    temp = ["--hadoop-tmp-dir", f"{home}/tmp", "--local-tmp-dir", tmp_path / "tmp"]
-    return ["-r", "hadoop", "--no-conf", *temp, *bare_python("OLDEST")]
-
-
-@pytest.fixture
 def launches(tmp_path, monkeypatch):
     log = tmp_path / "launches"
     monkeypatch.setenv("HADOOP_LAUNCH_LOG", str(log))
@@ -67,10 +54,6 @@ def launches(tmp_path, monkeypatch):
 
 def text_file(tmp_path, text):
     return write(tmp_path, {"my input é.txt": text.encode()}) / "my input é.txt"
-
-
-def parts(folder):
-    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_only_loopback_is_reachable():

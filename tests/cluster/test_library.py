@@ -4,17 +4,15 @@ import pytest
 
 from tests.cluster.hdfs import names_in
 from tests.library.support import COMMANDS, write, write_inputs
-from tests.shipping.support import bare_python, fails, own_cache, succeeds  # noqa: F401
+from tests.shipping.support import fails, succeeds
 
 IN_ORDER = {"sort", "sample", "top", "wordcount"}
 
 
-@pytest.fixture
-def on_hadoop(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def _inputs(tmp_path, monkeypatch):
     write_inputs(tmp_path)
     monkeypatch.chdir(tmp_path)
-    temp = ["--hadoop-tmp-dir", f"/{tmp_path.name}/tmp"]
-    return ["-r", "hadoop", "--no-conf", *temp, *bare_python("OLDEST")]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -25,7 +23,7 @@ def test_a_job_gives_the_same_records(name, on_hadoop):
     assert here == there if name in IN_ORDER else sorted(here) == sorted(there)
 
 
-def test_bad_records_are_limited_over_all_tasks(tmp_path, on_hadoop):
+def test_bad_records_are_limited_over_all_tasks(tmp_path, home, on_hadoop):
     for name in "ab":
         write(tmp_path, name, "\ufeffn\r\n1\r\nbad\r\n2\r\n")
     command = ["run", "groupby", "--sum", "n", "a", "b", *on_hadoop, "--max-bad-records"]
@@ -33,5 +31,5 @@ def test_bad_records_are_limited_over_all_tasks(tmp_path, on_hadoop):
     assert done.stdout == "sum_n\n6\n"
     assert "bad records skipped=2" in done.stderr
     assert "a line 3=1" in done.stderr
-    assert "2 records are bad" in fails(*command, 1, "-o", f"hdfs:///{tmp_path.name}/out")
-    assert "out" not in names_in(f"/{tmp_path.name}")
+    assert "2 records are bad" in fails(*command, 1, "-o", f"hdfs://{home}/out")
+    assert "out" not in names_in(home)

@@ -6,11 +6,12 @@ import os
 import random
 import re
 import subprocess
-import sys
 import zlib
 from pathlib import Path
 
 import pytest
+
+from tests.support import MRTOOLS
 
 LIB = "org.apache.hadoop.mapred."
 UNPACK = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".deflate": zlib.decompress}
@@ -133,7 +134,7 @@ def compare(home, properties, flags, contents):
         "local",
     ]
     answers = []
-    for command in (hadoop, [sys.executable, "-m", "mrtools", "streaming"]):
+    for command in (hadoop, [*MRTOOLS, "streaming"]):
         out = Path(home, f"out{len(answers)}")
         argv = [*command, *generic, "-input", "in", "-output", out, *flags]
         done = subprocess.run(argv, cwd=home, capture_output=True, errors="replace")

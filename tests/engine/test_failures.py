@@ -5,9 +5,10 @@ import os
 import pty
 import resource
 import signal
-import time
 
 import pytest
+
+from tests.support import wait_until
 
 ECHO = "def mapper(self, _, line): yield line, 1"
 
@@ -118,24 +119,17 @@ def is_running(pid):
         return False
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_workers_and_their_children(shell, way, number):
     pids = shell.home / "pids"
     shell.job(f"def mapper_cmd(self): return 'sh -c \"echo $$ > {pids}; exec sleep 99\"'")
     shell.write("in", "a")
     process = shell.start("run", "job.py", "in", "-o", "out", *way)
-    wait_until(lambda: pids.exists() and pids.read_text())
+    wait_until(lambda: pids.exists() and pids.read_text(), seconds=20)
     process.send_signal(number)
     _, said = process.communicate(timeout=20)
     assert (process.returncode, said) == (128 + number, b"mrtools: interrupted.\n")
-    wait_until(lambda: not is_running(int(pids.read_text())))
+    wait_until(lambda: not is_running(int(pids.read_text())), seconds=20)
     assert shell.leftovers() == [] and not (shell.home / "out").exists()
 
 

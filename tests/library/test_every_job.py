@@ -5,6 +5,7 @@ import pytest
 from mrtools.cli.jobs import job_names
 from mrtools.cli.scripts import library_job
 from tests.library.support import COMMANDS, write, write_inputs
+from tests.support import MRTOOLS
 
 
 def test_every_job_is_listed_and_has_a_command_in_these_tests(shell):
@@ -52,7 +53,7 @@ def test_one_key_with_all_the_values_needs_no_more_memory_as_they_grow(shell, co
 
     def peak(count):
         write(shell.home, "hot.txt", list(map(line.format, range(count))))
-        ours = [sys.executable, "-m", "mrtools", "run", *command.split(), "--memory", "32M"]
+        ours = [*MRTOOLS, "run", *command.split(), "--memory", "32M"]
         return int(shell.run(*ours, "hot.txt", command=[sys.executable, "-c", PEAK]).stdout)
 
     # Holding the 600,000 further values would take 100 MB.

@@ -4,17 +4,17 @@ import os
 import shlex
 import subprocess
 import sys
-import time
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from tests.support import MRTOOLS
+
 JOBS = Path(__file__).parents[1] / "cluster" / "jobs"
 MOODY = JOBS / "moody.py"
 STEERED = JOBS / "steered.py"
 STEERED_INPUTS = {"names.csv": b'id,text\n1,"two\nlines"\n', "loans.csv": b"id,text\n1,4\n"}
-MRTOOLS = [sys.executable, "-m", "mrtools"]
 ODD = """a b 'c' "d" $HOME `e` é,#=日本"""
 
 
@@ -62,13 +62,6 @@ def write(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return folder
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
 
 
 def counter_lines(stderr):

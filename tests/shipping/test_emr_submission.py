@@ -9,7 +9,8 @@ pytest.importorskip("moto")
 
 from tests.shipping.fake_aws import BUCKET, ON_EMR
 from tests.shipping.fake_emr import Outcome
-from tests.shipping.support import MOODY, fails, finish, start, succeeds, wait_until
+from tests.shipping.support import MOODY, fails, finish, start, succeeds
+from tests.support import wait_until
 
 RUN = ["run", MOODY, MOODY, *ON_EMR, "-o", f"s3://{BUCKET}/out"]
 COUNTERS = "INFO mapreduce.Job: Counters: 2\n\tJob Counters \n\t\tMaps=1\n\twords\n\t\tseen=-4\n"
