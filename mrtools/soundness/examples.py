@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -124,5 +125,6 @@ def example_of(sample: Sample, sides: Sequence[Side], judge: Judge) -> Example:
     inputs: dict[str, list[str]] = {}
     for number, records in sample.by_file().items():
         lines = inputs.setdefault(short_path(name_of(sample.files[number].path)), [])
-        lines += [decode_text(record.data).rstrip("\r\n") for record in records]
+        texts = (decode_text(record.data.removeprefix(BOM_UTF8)) for record in records)
+        lines += [text.rstrip("\r\n") for text in texts]
     return Example(inputs, answers)

@@ -65,8 +65,15 @@ class Inquiry:
         known = [(finding.rule, finding.function, finding.location) for finding in self.findings]
         if (cause.rule, function, location) in known:
             return
+        if cause.rule == "combiner" and _combiner_wants_a_list(sides):
+            return  # it fails however it is run, which has a finding of its own
         shows = shows or (lambda one, other: not self._judge.agree(one, other))
         example = example_of(*shrunk(self.lab, self.sample, sides, shows), self._judge)
         self.findings.append(
             Finding(cause.rule, cause.step + 1, function, location, detail, example)
         )
+
+
+def _combiner_wants_a_list(sides: Sequence[Side]) -> bool:
+    clues = (clue for side in sides for clue in side.outcome.seen("values-as-list"))
+    return any(clue.hook == "combiner" for clue in clues)

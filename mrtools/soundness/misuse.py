@@ -15,6 +15,7 @@ from mrtools.task.codecs import codec_of
 
 _DETAILS = {
     "starved": "Line {line} reads values that have already been used up.",
+    "values-as-list": "It uses `{detail}` as a list, but is given an iterator.",
     "not-yielded": "It ran: {detail}",
     "not-a-pair": "It ran: {detail}",
     "equal-keys": "It was called twice for one key: {detail}.",

@@ -141,6 +141,7 @@ def _example(example: Example) -> Iterator[str]:
 
 def _listing(lines: Sequence[str]) -> Iterator[str]:
     for line in lines[:_SHOWN]:
-        yield "      " + (line if len(line) <= 200 else f"{line[:200]}...")
+        shown = line if len(line) <= 200 else f"{line[:200]}..."
+        yield "      " + shown.replace("\n", "\n      ")  # a CSV row may span lines
     if len(lines) > _SHOWN:
         yield f"      ... and {len(lines) - _SHOWN:,} more"

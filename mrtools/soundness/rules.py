@@ -60,13 +60,19 @@ RULES = {
     ),
     "unshipped": Rule(
         "A node has only the files, modules and variables that are shipped to it.",
-        "List a file in FILES or pass it with add_file_arg(), and open it by its bare name. Import "
-        "a module by a written name, or ship it with --py-files. Set a variable, such as TZ, with "
-        "--cmdenv. What one task writes to disk, no other can read.",
+        "List a file in FILES, and open it by its bare name. An option made by add_file_arg() "
+        "ships a file that the command line names, but not its default. Import a module by a "
+        "written name, or ship it with --py-files. Set a variable, such as TZ, with --cmdenv. "
+        "What one task writes to disk, no other can read.",
     ),
     "values-twice": Rule(
         "`values` can be read once. A second pass is silently empty.",
         "Work everything out in one pass, or begin with: values = list(values)",
+    ),
+    "values-as-list": Rule(
+        "`values` is an iterator. It has no length, no index and none of a list's methods.",
+        "Begin with: values = list(values). If one key's values may not fit in memory, count "
+        "them as you loop, or use spooled(values) from mrtools.toolkit.",
     ),
     "not-yielded": Rule(
         "Records must be yielded. A returned pair is lost, or read as two records.",

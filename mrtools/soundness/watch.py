@@ -17,7 +17,7 @@ from mrtools.soundness.chance import generators_of, reseed
 from mrtools.soundness.conditions import Conditions
 from mrtools.soundness.evidence import Evidence, text_of
 from mrtools.soundness.values import Values, generator
-from mrtools.task.failures import brief
+from mrtools.task.failures import brief, taken_for_a_list
 
 
 class Watch:
@@ -59,10 +59,16 @@ class Watch:
             evidence.hook = name
             # The 1 stays if the hook raises, so that a failure counts as a difference.
             evidence.digests[name] += 1
-            for pair in self._pairs(function(*self._arguments(name, args))):
-                evidence.digests[name] += zlib.crc32(text_of(pair).encode(errors="replace"))
-                yield pair
-                evidence.hook = name  # a full buffer may have called the combiner
+            try:
+                for pair in self._pairs(function(*self._arguments(name, args))):
+                    evidence.digests[name] += zlib.crc32(text_of(pair).encode(errors="replace"))
+                    yield pair
+                    evidence.hook = name  # a full buffer may have called the combiner
+            except (TypeError, AttributeError) as error:
+                iterator = taken_for_a_list(error)
+                if iterator and isinstance(iterator.value, generator):
+                    evidence.note("values-as-list", iterator.name)
+                raise
             evidence.digests[name] -= 1
 
         return watched

@@ -1,6 +1,7 @@
 """mrtools.check(), on classes that have no script of their own."""
 
 import os
+import random
 import threading
 
 import pytest
@@ -57,7 +58,7 @@ def test_plain_functions_are_named():
     assert (finding.rule, finding.function) == ("combiner", "count")
 
 
-def test_an_example_keeps_the_header_and_whole_rows_of_a_csv_file():
+def test_an_example_keeps_the_header_and_whole_rows_of_a_csv_file(tmp_path):
     from mrtools.toolkit.csv_input import Csv
 
     class LastNote(mrtools.Job):
@@ -72,6 +73,9 @@ def test_an_example_keeps_the_header_and_whole_rows_of_a_csv_file():
     rows = ["who,note", "bob,alone", 'ann,"two\nlines"', "cy,alone", "ann,short"]
     (finding,) = mrtools.check(LastNote, rows).findings
     assert list(finding.example.input.values()) == [[rows[0], rows[2], rows[4]]]
+    saved = tmp_path / "saved.csv"
+    saved.write_bytes("\r\n".join(rows).encode("utf-8-sig"))
+    assert '\n      who,note\n      ann,"two\n      lines"\n' in str(mrtools.check(LastNote, saved))
 
 
 def test_numbers_that_sort_as_text_get_a_note():
@@ -116,3 +120,50 @@ def test_what_cannot_be_checked_is_refused_with_a_remedy():
         mrtools.check(Locked, ["a"])
     with pytest.raises(TypeError, match="could be a path or a line"):
         mrtools.check(Locked, "a")
+
+
+def job_that_calls(function, role="reducer"):
+    class Calls(mrtools.Job):
+        def mapper(self, _, line):
+            yield line, 1
+
+        def reducer(self, key, counts):
+            yield key, sum(counts)
+
+    def hook(self, key, amounts):
+        yield key, function(amounts)
+
+    setattr(Calls, role, hook)
+    return Calls
+
+
+@pytest.mark.parametrize(
+    ("role", "function"),
+    [
+        ("reducer", lambda items: sum(items) / len(items)),
+        ("reducer", lambda items: items[0]),
+        ("reducer", lambda items: items.sort()),
+        ("reducer", lambda items: list(reversed(items))),
+        ("reducer", lambda items: random.Random(0).choice(items)),
+        ("combiner", lambda items: len(items)),
+    ],
+)
+def test_values_used_as_a_list_are_one_finding_and_a_run_says_the_same(role, function):
+    job = job_that_calls(function, role)
+    (finding,) = mrtools.check(job, ["a", "b", "a"]).findings
+    assert (finding.rule, finding.step) == ("values-as-list", 1)
+    assert "`amounts`" in finding.detail and "list(values)" in finding.remedy
+    with pytest.raises((TypeError, AttributeError)) as raised:
+        mrtools.run(job, ["a", "b", "a"])
+    assert "amounts = list(amounts)" in str(raised.value.__cause__)
+
+
+def test_a_generator_of_the_jobs_own_is_not_blamed_on_values():
+    def count_positive(items):
+        positive = (item for item in items if item > 0)
+        return len(positive) + sum(items)
+
+    with pytest.raises(mrtools.MrtoolsError, match=r"positive = list\(positive\)"):
+        mrtools.check(job_that_calls(count_positive), ["a"])
+    with pytest.raises(mrtools.MrtoolsError, match="has no len"):
+        mrtools.check(job_that_calls(lambda items: len(item for item in items)), ["a"])
