@@ -18,13 +18,16 @@ from mrtools.engine.schedule import Schedule
 from mrtools.engine.tasks import Result, Task
 from mrtools.engine.workspace import Workspace
 from mrtools.errors import TaskError
+from mrtools.job import Job
 from mrtools.plan.job import plan_job
 from mrtools.plan.steps import RoleName
 from mrtools.records.splits import Split
 from mrtools.task.context import TaskContext
 from mrtools.task.groups import LineBuffer
 from mrtools.task.roles import new_script, run_role, sorted_lines
+from mrtools.testing.given import records_in, spelt
 from mrtools.testing.output import Output
+from mrtools.toolkit.formats import OutputFormat
 
 Grouped = Mapping[Any, Iterable[Any]]
 
@@ -46,19 +49,20 @@ class Driver:
         """Run the whole job on lines or paths, with the runner that --mr-runner names."""
         __tracebackhide__ = True
         where = self.runner_args if stop_after is None else ()
-        result = api.run(job_class, data, [*where, *args], stop_after=stop_after)
+        # Unpacked, a string would pass for a list of letters. As it is, api.run() refuses it.
+        args = args if isinstance(args, str) else [*where, *args]
+        result = api.run(job_class, data, args, stop_after=stop_after)
         return Output(result, result.counters)
 
     def mapper(
         self,
         job_class: type[MRJob],
-        data: Iterable[Any],
+        data: api.Data | Iterable[Any],
         args: Sequence[object] = (),
         step: int = 1,
     ) -> Output:
-        """Run one mapper on lines, or on (key, value) pairs."""
-        api.as_paths(data)  # refuses a bare string
-        return _run_alone(job_class, args, step, "mapper", list(data))
+        """Run one mapper on lines, paths, (key, value) pairs, or the rows of its INPUT."""
+        return _run_alone(job_class, args, step, "mapper", records_in(data))
 
     def combiner(
         self, job_class: type[MRJob], groups: Grouped, args: Sequence[object] = (), step: int = 1
@@ -110,7 +114,9 @@ class _LoneTask(Task):
             blocks = _sorted(lines, context)
         output: list[bytes] = []
         run_role(context, self.role, iter(blocks), output.append, script)
-        self.pairs = list(api.parser_for(writer.read)(output))
+        # A table's header is no record, and its rows may span lines. A combiner writes no header.
+        is_table = isinstance(writer, OutputFormat) and self.role != "combiner"
+        self.pairs = list(writer.parse(output) if is_table else api.parser_for(writer.read)(output))
         return Result()
 
 
@@ -133,9 +139,13 @@ def _run_alone(
     job_class: type[MRJob], args: Sequence[object], number: int, role: RoleName, records: list[Any]
 ) -> Output:
     __tracebackhide__ = True
-    plan = plan_job(api.build_job(job_class, args))
+    job = api.build_job(job_class, args)
+    plan = plan_job(job)
     if not (1 <= number <= len(plan.steps) and plan.steps[number - 1].role(role)):
         raise ValueError(f"{job_class.__name__} has no {role} in step {number}, counting from 1.")
+    if role == "mapper":
+        has_format = number == 1 and isinstance(job, Job)
+        records = spelt(records, job.input_format() if has_format else None)
     step, workspace = plan.steps[number - 1], Workspace()
     try:
         workspace.prepare(plan)

@@ -1,3 +1,8 @@
+import pytest
+
+import mrtools
+from mrtools.toolkit import Csv, CsvOutput, JsonLines
+
 JOB = """
 import pytest
 from mrjob.job import MRJob
@@ -57,3 +62,49 @@ def test_unrelated():
     assert loaded == {"mrtools", "mrtools.testing", "mrtools.testing.plugin"}
 """)
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+class Notes(mrtools.Job):
+    INPUT = Csv()
+    OUTPUT = CsvOutput("who", "note")
+
+    def mapper(self, _, row):
+        yield row["who"], row["note"]
+
+    def reducer(self, who, notes):
+        yield who, max(notes)
+
+
+@pytest.mark.parametrize(
+    "table", [Csv(), Csv(delimiter=";", skip_lines=2), Csv(columns=["Note", "Who"]), JsonLines()]
+)
+def test_a_mapper_takes_the_rows_that_it_would_be_given(mr, table):
+    class Reads(Notes):
+        INPUT = table
+
+        def mapper(self, _, row):
+            yield row["Who"], row["Note"]
+
+    rows = [{"Who": "ann", "Note": 'a,"b";\nc'}, {"Who": "bob", "Note": "=1"}]
+    expected = {row["Who"]: row["Note"] for row in rows}
+    assert mr.mapper(Reads, rows) == expected
+    assert mr.mapper(Reads, [(None, row) for row in rows]) == expected
+
+
+def test_a_mapper_reads_a_file_as_a_spreadsheet_saves_it(mr, tmp_path):
+    saved = tmp_path / "saved.csv"
+    saved.write_bytes('Who,Note\r\nzoë,"a\nb"\r\nbob,c'.encode("utf-8-sig"))
+    assert mr.mapper(Notes, saved) == {"zoë": "a\nb", "bob": "c"}
+
+
+def test_a_reducer_gives_the_rows_that_the_whole_job_gives(mr):
+    rows = [(None, {"who": "ann", "note": "a\nb"})]
+    assert mr.reducer(Notes, {"ann": ["a\nb"]}) == rows
+    assert mr.run(Notes, ["who,note", 'ann,"a\nb"']) == rows
+
+
+def test_what_the_fixture_cannot_take_is_refused_with_what_it_can(mr):
+    with pytest.raises(TypeError, match="args must be a list"):
+        mr.run(Notes, ["who,note"], args="--memory 64M")
+    with pytest.raises(TypeError, match=r"lines or \(key, value\) pairs, but found 7"):
+        mr.mapper(Notes, [7])
