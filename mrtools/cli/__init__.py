@@ -33,8 +33,15 @@ def main() -> int:
         return 0
     if command not in _COMMANDS:
         asked = command in ("-h", "--help")
+        if command and not asked:
+            print(f"mrtools: {_not_a_command(command)}", file=sys.stderr)
         print(_USAGE, file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2
     with reporting_failure():
         status: int = import_module(f"mrtools.cli.{command}").main(argv)
     return status
+
+
+def _not_a_command(word: str) -> str:
+    remedy = f" To run it: mrtools run {word}" if word.endswith(".py") else ""
+    return f"{word} is not a command.{remedy}"

@@ -88,6 +88,7 @@ class HadoopRunner(ClusterRunner):
     def _streaming_jar(self) -> str:
         jar = self._stock.get_hadoop_streaming_jar()
         if not jar:
+            self._hadoop.require_binary()  # with no Hadoop at all, naming a jar would not help
             raise ClusterError(
                 "Cannot find Hadoop's streaming jar. Set HADOOP_HOME or HADOOP_STREAMING_JAR, or "
                 "pass --hadoop-streaming-jar."

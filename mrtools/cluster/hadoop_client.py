@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -21,6 +22,7 @@ _NO_SUCH_FILE = re.compile(r"^\w+: `(.*)': No such file or directory$", re.MULTI
 _FS_ERROR = re.compile(r"^-?(?:ls|cat|text): .*", re.MULTILINE)
 # The log must be there to be read, and Java decodes arguments by the locale.
 _ENVIRONMENT = {"HADOOP_ROOT_LOGGER": "INFO,console", "LC_ALL": "C.UTF-8"}
+_HOW_TO_NAME_HADOOP = "Put hadoop on the PATH, set HADOOP_HOME, or pass --hadoop-bin."
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class Listing:
 class HadoopClient:
     def __init__(self, binary: list[str]) -> None:
         self.binary = binary
+
+    def require_binary(self) -> None:
+        if not shutil.which(self.binary[0]):
+            raise ClusterError(f"Cannot find {self.binary[0]}. {_HOW_TO_NAME_HADOOP}")
 
     def call(self, *args: str) -> None:
         for _ in self.read(*args, missing_ok=False):
@@ -91,8 +97,7 @@ class HadoopClient:
             )
         except OSError as error:
             raise ClusterError(
-                f"Cannot run {self.binary[0]}: {error.strerror}. Put hadoop on the PATH, set "
-                "HADOOP_HOME, or pass --hadoop-bin."
+                f"Cannot run {self.binary[0]}: {error.strerror}. {_HOW_TO_NAME_HADOOP}"
             ) from None
         with process:
             try:

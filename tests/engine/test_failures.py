@@ -160,3 +160,14 @@ def test_a_terminal_shows_progress(shell):
     assert process.communicate(timeout=20)[0] == b""
     shown = os.read(screen, 1 << 16).decode()
     assert "Step 1 of 1: map" in shown and "[busy]" in shown
+
+
+def test_a_script_in_place_of_a_command_is_pointed_to_run(shell):
+    assert "mrtools run job.py" in shell.run("job.py", "in.txt", status=2).stderr
+
+
+def test_with_no_hadoop_at_all_the_command_is_missed_before_the_jar(shell):
+    shell.job(ECHO)
+    shell.env = {name: value for name, value in shell.env.items() if "HADOOP" not in name}
+    shell.env["PATH"] = str(shell.home)
+    assert "Cannot find hadoop. Put hadoop on the PATH" in fails(shell, "-r", "hadoop")
