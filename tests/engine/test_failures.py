@@ -40,8 +40,11 @@ def test_a_mappers_exception_names_the_line(shell, way):
             ["StopIteration", "line 2"],
         ),
         ("def mapper(self, _, line): yield line, {1}", ["JSON serializable", "line 1"]),
+        (ECHO + "\ndef reducer(self, k, ones): yield k, len(ones)", ["ones = list(ones)"]),
+        (ECHO + "\ndef reducer(self, k, ones): yield k, ones", ["Yield list(...)"]),
+        ("def mapper(self, _, line): import decimal; yield 1, decimal.Decimal(1)", ["float(...)"]),
         ("def mapper(self, _, line): yield 1", ["must be a pair"]),
-        ("def mapper(self, _, line): open('stop.txt')", ["FILES"]),
+        ("def mapper(self, _, line): open('stop.txt')", ["FILES", "default is not shipped"]),
         ("def mapper(self, _, line): print('hi')\nreducer = mapper", ["sys.stderr", "'hi'"]),
         ("INPUT_PROTOCOL = JSONValueProtocol\n" + ECHO, ["line 1\nRecord: 'a'", "INPUT_PROTOCOL"]),
         (ECHO + "\ndef reduce(self, k, v): pass", ["reduce is never called"]),
@@ -151,3 +154,14 @@ def test_a_terminal_shows_progress(shell):
     assert process.communicate(timeout=20)[0] == b""
     shown = os.read(screen, 1 << 16).decode()
     assert "Step 1 of 1: map" in shown and "[busy]" in shown
+
+
+def test_a_script_in_place_of_a_command_is_pointed_to_run(shell):
+    assert "mrtools run job.py" in shell.run("job.py", "in.txt", status=2).stderr
+
+
+def test_with_no_hadoop_at_all_the_command_is_missed_before_the_jar(shell):
+    shell.job(ECHO)
+    shell.env = {name: value for name, value in shell.env.items() if "HADOOP" not in name}
+    shell.env["PATH"] = str(shell.home)
+    assert "Cannot find hadoop. Put hadoop on the PATH" in fails(shell, "-r", "hadoop")
