@@ -19,9 +19,7 @@ from mrtools.engine.executors import InlineExecutor
 from mrtools.engine.runner import LocalRunner
 from mrtools.errors import TaskError
 from mrtools.job import Job
-from mrtools.mrjob_private.job import HOOK_NAMES
-from mrtools.plan.effects import is_self_contained, overriding_methods
-from mrtools.plan.job import overrides
+from mrtools.plan.job import leaves_no_trace, overrides
 from mrtools.plan.steps import Counters, add_counters
 from mrtools.records.lines import whole_lines
 from mrtools.task.batches import next_batch
@@ -207,9 +205,8 @@ def _needs_no_process(job: MRJob, runner: LocalRunner) -> bool:
     plan = runner.plan
     if job.options.runner or plan.cmdenv or plan.setup or plan.py_files:
         return False
-    hooks = [step[name] for step in job.steps() for name in HOOK_NAMES]
     on_main_thread = threading.current_thread() is threading.main_thread()
-    return on_main_thread and is_self_contained([*hooks, *overriding_methods(job)], job)
+    return on_main_thread and leaves_no_trace(job)
 
 
 def _output_of(runner: Any) -> Callable[[], Iterable[bytes]]:

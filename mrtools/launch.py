@@ -13,10 +13,10 @@ from typing import Any, Literal
 from mrtools.engine.runner import LocalRunner  # isort: skip
 from mrjob.job import MRJob
 
-from mrtools.engine.signals import terminating_cleanly
 from mrtools.errors import MrtoolsError
 from mrtools.exits import reporting_failure
 from mrtools.plan.options import add_own_options, own_options
+from mrtools.signals import terminating_cleanly
 
 _mrjob_init, _mrjob_load_args, _mrjob_execute = MRJob.__init__, MRJob.load_args, MRJob.execute
 _lending = threading.RLock()

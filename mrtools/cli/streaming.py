@@ -25,15 +25,15 @@ from argparse import ArgumentTypeError
 
 from mrtools.engine.budget import Budget, budget_of
 from mrtools.engine.core import Engine
-from mrtools.engine.executors import default_executor
+from mrtools.engine.processes import default_executor
 from mrtools.engine.progress import Progress, StepReport, format_counters
-from mrtools.engine.signals import terminating_cleanly
 from mrtools.engine.workspace import Workspace
 from mrtools.errors import MrtoolsError
 from mrtools.exits import reporting_failure
 from mrtools.plan import properties as names
 from mrtools.plan.options import parse_size
 from mrtools.records.output import commit, refuse_existing
+from mrtools.signals import terminating_cleanly
 from mrtools.streaming.flags import parse_flags
 from mrtools.streaming.inputs import HadoopSchedule, find_inputs, local_path
 from mrtools.streaming.planning import plan_streaming
@@ -61,7 +61,7 @@ def main(argv: list[str]) -> int:
         refuse_existing(output)
         recursive = properties.flag(names.RECURSIVE)
         inputs = find_inputs(flags["input"], progress.warn, recursive=recursive)
-    budget, executor = _budget(properties), default_executor()
+    budget, executor = _budget(properties), default_executor(reuse=True)
     with terminating_cleanly():
         workspace = Workspace()
         try:

@@ -17,9 +17,9 @@ from mrtools.cluster.inputs import Inputs
 from mrtools.cluster.requirements import Target, version_in
 from mrtools.cluster.runner import ClusterRunner
 from mrtools.cluster.shipment import Shipment
-from mrtools.engine.signals import uninterrupted
 from mrtools.mrjob_private.hadoop import StockHadoop
 from mrtools.plan.properties import COMPRESS
+from mrtools.signals import uninterrupted
 
 if TYPE_CHECKING:
     from mrjob.job import MRJob

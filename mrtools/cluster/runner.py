@@ -17,12 +17,12 @@ from mrtools.cluster.requirements import Target
 from mrtools.cluster.shipment import Shipment
 from mrtools.engine.progress import format_counters
 from mrtools.engine.runner import StepFailedError
-from mrtools.engine.signals import terminating_cleanly, uninterrupted
 from mrtools.errors import MrtoolsError, TaskError
 from mrtools.plan.course import Course
 from mrtools.plan.job import plan_job, print_warning
 from mrtools.plan.options import own_options
 from mrtools.plan.steps import Counters
+from mrtools.signals import terminating_cleanly, uninterrupted
 
 if TYPE_CHECKING:
     from mrjob.job import MRJob

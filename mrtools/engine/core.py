@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, Union
 
@@ -15,7 +16,6 @@ from mrtools.engine.ranges import key_ranges
 from mrtools.engine.reduce_task import ReduceTask
 from mrtools.engine.runs import size_of
 from mrtools.engine.schedule import Schedule, stream_of
-from mrtools.engine.signals import terminating_cleanly
 from mrtools.engine.tasks import Result, Task
 from mrtools.engine.workspace import Workspace
 from mrtools.errors import MrtoolsError
@@ -24,6 +24,7 @@ from mrtools.plan.steps import Plan, Step
 from mrtools.records.inputs import InputFile
 from mrtools.records.output import Part
 from mrtools.records.splits import Split
+from mrtools.signals import terminating_cleanly
 
 #: Files for the schedule to cut, or a function that gives the first step's splits.
 Inputs = Union[Sequence[InputFile], Callable[[Step], Iterable[Split]]]
@@ -47,6 +48,10 @@ class Engine:
 
     def steps(self, inputs: Inputs) -> Iterator[tuple[Step, list[Part]]]:
         """Yield each step with its output, which lasts until the next step has run."""
+        with closing(self.executor):
+            yield from self._steps(inputs)
+
+    def _steps(self, inputs: Inputs) -> Iterator[tuple[Step, list[Part]]]:
         course = Course(self.plan)
         for turn, step in enumerate(course):
             try:

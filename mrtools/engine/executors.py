@@ -1,4 +1,4 @@
-"""Executors run a phase's tasks: one after another here, or each in a new process."""
+"""Executors run a phase's tasks: one after another here, or in worker processes."""
 
 from __future__ import annotations
 
@@ -8,18 +8,16 @@ import selectors
 import signal
 import sys
 import time
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from importlib import import_module
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
-from mrtools.engine.signals import uninterrupted
 from mrtools.engine.tasks import Result, Task
-from mrtools.engine.worker import run_task, visiting, work
+from mrtools.engine.worker import run_task, visiting
 from mrtools.errors import MrtoolsError, TaskError
+from mrtools.signals import uninterrupted
 
 _POLL = 0.1
 
@@ -32,12 +30,16 @@ class Observer(Protocol):
     def tick(self) -> None: ...
 
 
-class Executor(Protocol):
+class Executor:
     def run(self, tasks: Iterable[Task], workers: int, observer: Observer) -> list[Result]:
         """Return the result of each task in order, or raise the first failure."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """End any process that was kept for later tasks."""
 
 
-class InlineExecutor:
+class InlineExecutor(Executor):
     """Runs tasks in this process, where the debugger works."""
 
     def run(self, tasks: Iterable[Task], workers: int, observer: Observer) -> list[Result]:
@@ -52,13 +54,21 @@ class InlineExecutor:
 
 @dataclass
 class Worker:
-    """A process that runs one task, in a process group of its own."""
+    """A process that runs tasks, in a process group of its own."""
 
     pid: int
     channel: int
+    #: Where it can be sent further tasks.
+    inbox: IO[bytes] | None = None
     #: For a process that is not our fork.
     handle: Any = None
     received: bytearray = field(default_factory=bytearray)
+
+    def give(self, task: Task) -> None:
+        assert self.inbox
+        with suppress(BrokenPipeError):  # its channel will tell that it died
+            pickle.dump(task, self.inbox)
+            self.inbox.flush()
 
     def messages(self, data: bytes) -> Iterable[Any]:
         self.received += data
@@ -75,58 +85,82 @@ class Worker:
             else:
                 self.handle.kill()
         os.close(self.channel)
+        if self.inbox:
+            with suppress(BrokenPipeError):
+                self.inbox.close()
         if self.handle:
             return int(self.handle.wait())
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-class ProcessExecutor:
-    """Runs each task in a new process. Subclasses say how one is started."""
+#: By channel: each busy worker, and its task with that task's position.
+_Running = dict[int, tuple[Worker, int, Task]]
+
+
+class ProcessExecutor(Executor):
+    """Runs tasks in other processes. Subclasses say how one is started."""
+
+    def __init__(self, *, reuse: bool = False) -> None:
+        #: A worker may run one task after another, since they cannot tell.
+        self.reuse = reuse
+        self._idle: list[Worker] = []
 
     def start(self, task: Task) -> Worker:
         raise NotImplementedError
 
     def run(self, tasks: Iterable[Task], workers: int, observer: Observer) -> list[Result]:
         results: dict[int, Result] = {}
-        running: dict[int, tuple[Worker, int, Task]] = {}
+        running: _Running = {}
         try:
             for position, task in enumerate(tasks):
                 while len(running) >= workers:
-                    _wait(running, results, observer)
+                    self._wait(running, results, observer)
+                if not task.can_be_sent:
+                    self.close()
                 with uninterrupted():
-                    worker = self.start(task)
+                    reused = bool(self._idle)
+                    worker = self._idle.pop() if reused else self.start(task)
                     running[worker.channel] = worker, position, task
+                if reused:
+                    worker.give(replace(task, plan=None))  # type: ignore[arg-type]
             while running:
-                _wait(running, results, observer)
+                self._wait(running, results, observer)
         finally:
             with uninterrupted():
                 for worker, _, _ in running.values():
                     worker.stop()
         return [results[position] for position in sorted(results)]
 
+    def close(self) -> None:
+        with uninterrupted():
+            while self._idle:
+                self._idle.pop().stop()
 
-def _wait(
-    running: dict[int, tuple[Worker, int, Task]], results: dict[int, Result], observer: Observer
-) -> None:
-    for channel in _readable(list(running)):
-        worker, position, task = running[channel]
-        data = os.read(channel, 1 << 20)
-        for message in worker.messages(data):
-            if isinstance(message, MrtoolsError):
-                raise message
-            if isinstance(message, Result):
-                results[position] = message
-            elif isinstance(message, bytes):
-                observer.log(message)
-            else:
-                observer.progress(task, *message)
-        if not data or position in results:
+    def _wait(self, running: _Running, results: dict[int, Result], observer: Observer) -> None:
+        for channel in _readable(list(running)):
+            worker, position, task = running[channel]
+            data = os.read(channel, 1 << 20)
+            for message in worker.messages(data):
+                if isinstance(message, MrtoolsError):
+                    raise message
+                if isinstance(message, Result):
+                    results[position] = message
+                elif isinstance(message, bytes):
+                    observer.log(message)
+                else:
+                    observer.progress(task, *message)
+            if data and position not in results:
+                continue
             with uninterrupted():
-                status = running.pop(channel)[0].stop()
-            if position not in results:
-                raise TaskError(_died(task, status))
+                del running[channel]
+                if position not in results:
+                    raise TaskError(_died(task, worker.stop()))
+                if self.reuse:
+                    self._idle.append(worker)
+                else:
+                    worker.stop()
             observer.progress(task, task.size)
-    observer.tick()
+        observer.tick()
 
 
 if sys.platform == "win32":  # which can select only sockets
@@ -160,85 +194,3 @@ def _died(task: Task, status: int) -> str:
     advice = " If memory ran out, lower --memory or --num-cores." if status == -9 else ""
     where = f"\nInput: {split.path}, from byte {split.start}" if split else ""
     return f"{task.plan.title(task.step)} failed: a worker {how}.{advice}{where}"
-
-
-def _preload(task: Task) -> None:
-    """Import here, once, what every forked task would import for itself."""
-    step = task.step
-    if task.plan.source:
-        import_module("mrtools.task.script")
-        import_module("mrtools.task.pairs")
-    if task.accelerated and step.reducer:
-        import_module("mrtools.task.array_table")
-    if task.accelerated and task.plan.source:
-        import_module("mrtools.task.fast_json")
-    roles = filter(None, (step.mapper, step.combiner, step.reducer))
-    if any(role.command or role.pre_filter for role in roles):
-        import_module("mrtools.task.commands")
-
-
-class ForkExecutor(ProcessExecutor):
-    def start(self, task: Task) -> Worker:
-        _preload(task)
-        channel, inlet = os.pipe()
-        for stream in filter(None, (sys.stdout, sys.stderr, sys.__stdout__)):
-            stream.flush()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # a notebook always has threads
-            pid = os.fork()
-        with suppress(OSError):  # both sides do it, so that neither can get ahead of it
-            os.setpgid(pid, 0)
-        if not pid:
-            os.close(channel)
-            work(task, inlet)
-        os.close(inlet)
-        return Worker(pid, channel)
-
-
-@dataclass
-class SpawnExecutor(ProcessExecutor):
-    """Starts a new interpreter for each task."""
-
-    python: Sequence[str] = (sys.executable,)
-    #: Set before the interpreter starts, as PYTHONHASHSEED must be.
-    environment: Mapping[str, str] = field(default_factory=dict)
-    #: Added to the new interpreter's import path; by default, ours.
-    path: Sequence[str] | None = None
-
-    def start(self, task: Task) -> Worker:
-        import subprocess
-
-        path = [os.path.abspath(entry) for entry in (sys.path if self.path is None else self.path)]
-        home = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-        program = (
-            f"import sys; sys.path = [*sys.path[1:], *{[*path, home]!r}]; "
-            "from mrtools.engine.worker import main; main()"
-        )
-        with open(task.directory + ".task", "w+b") as file:
-            pickle.dump(task, file)
-            file.seek(0)
-            channel, inlet = os.pipe()
-            try:
-                process = subprocess.Popen(
-                    [*self.python, "-c", program],
-                    stdin=file,
-                    stdout=inlet,
-                    env={**os.environ, **task.environment, **self.environment},
-                    start_new_session=True,
-                )
-            except OSError as error:
-                os.close(channel)
-                raise MrtoolsError(f"Cannot start {self.python[0]}: {error.strerror}.") from None
-            finally:
-                os.close(inlet)
-        return Worker(process.pid, channel, process)
-
-
-def default_executor(python: Sequence[str] | None = None, *, fresh: bool = False) -> Executor:
-    """Return the way of starting workers that is safe here, or that MRTOOLS_START_METHOD names."""
-    method = os.environ.get("MRTOOLS_START_METHOD", "fork" if sys.platform == "linux" else "spawn")
-    if method not in ("fork", "spawn"):
-        raise MrtoolsError(f"MRTOOLS_START_METHOD must be fork or spawn, not {method!r}.")
-    if python or fresh or method == "spawn":
-        return SpawnExecutor(python or (sys.executable,))
-    return ForkExecutor()

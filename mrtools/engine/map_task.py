@@ -30,6 +30,10 @@ class MapTask(Task):
     def partitions(self) -> int:
         return self.step.reducers or 1
 
+    @property
+    def can_be_sent(self) -> bool:
+        return self.split.pairs is None
+
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         context.split = self.split
         if not self.step.raw:

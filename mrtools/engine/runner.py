@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from mrtools.plan.job import job_options, plan_job  # isort: skip
+from mrtools.plan.job import job_options, leaves_no_trace, plan_job  # isort: skip
 from mrjob.fs.local import LocalFilesystem
 from mrjob.job import MRJob
 from mrjob.step import StepFailedException
 
 from mrtools.engine.budget import budget_of
 from mrtools.engine.core import Engine, Inputs
-from mrtools.engine.executors import Executor, InlineExecutor, default_executor
+from mrtools.engine.executors import Executor, InlineExecutor
+from mrtools.engine.processes import default_executor
 from mrtools.engine.progress import Progress
-from mrtools.engine.signals import terminating_cleanly
 from mrtools.engine.workspace import Workspace
 from mrtools.errors import MrtoolsError, TaskError
 from mrtools.plan.options import own_options
@@ -27,6 +27,7 @@ from mrtools.plan.steps import Counters
 from mrtools.records.compression import file_chunks
 from mrtools.records.inputs import STDIN, find_inputs
 from mrtools.records.output import Part, commit, refuse_existing
+from mrtools.signals import terminating_cleanly
 
 #: Variables that an interpreter reads only as it starts.
 _AT_STARTUP = ("PYTHONHASHSEED", "PYTHONUTF8", "PYTHONHOME", "LD_LIBRARY_PATH", "LANG", "LC_ALL")
@@ -106,10 +107,11 @@ class LocalRunner:
         else:
             python = options["task_python_bin"] or options["python_bin"]
             fresh = bool(plan.setup) or any(name in plan.cmdenv for name in _AT_STARTUP)
-            executor = default_executor(python, fresh=fresh)
             if python:  # our compiled libraries may not suit it
                 budget = budget._replace(accelerated_from=float("inf"))
             plan = replace(plan, source=plan.source and plan.source.for_forked_tasks())
+            reuse = bool(plan.source and plan.source.loaded) and leaves_no_trace(self._job)
+            executor = default_executor(python, fresh=fresh, reuse=reuse)
         workspace = Workspace(options["local_tmp_dir"])
         self._remove = weakref.finalize(self, workspace.remove)
         return Engine(plan, workspace, executor, budget, self._progress)

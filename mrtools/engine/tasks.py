@@ -54,6 +54,11 @@ class Task:
         """Whether to use numpy and msgspec, which change nothing but the time taken."""
         return self.size >= self.budget.accelerated_from
 
+    @property
+    def can_be_sent(self) -> bool:
+        """Whether it is sure to survive pickling, on its way to a worker that is running."""
+        return True
+
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         """Do the work in this process. *advance* is told how much of `size` is done."""
         raise NotImplementedError

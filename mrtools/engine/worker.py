@@ -12,12 +12,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NoReturn
+from dataclasses import replace
+from typing import IO, NoReturn
 
-from mrtools.engine.signals import ENDINGS
 from mrtools.engine.tasks import Result, Task
 from mrtools.errors import MrtoolsError, TaskError
-from mrtools.task.collector import collect_rarely
+from mrtools.signals import ENDINGS
+from mrtools.task.collector import collect_rarely, keep_freed_memory
 from mrtools.task.context import TaskContext
 
 #: Is told how much of a task is done, and its status.
@@ -56,7 +57,7 @@ def run_task(task: Task, report: Report, **settings: object) -> Result:
     return result
 
 
-def enter(task: Task) -> None:
+def _enter(task: Task) -> None:
     """Give this process the task's directory, variables and import path."""
     os.mkdir(task.directory)
     os.chdir(task.directory)
@@ -82,7 +83,7 @@ def visiting(task: Task) -> Iterator[None]:
     """Enter *task* for a while, then leave this process as it was."""
     directory, path, environment = os.getcwd(), list(sys.path), os.environ.copy()
     try:
-        enter(task)
+        _enter(task)
         yield
     finally:
         os.chdir(directory)
@@ -94,8 +95,11 @@ def visiting(task: Task) -> Iterator[None]:
             time.tzset()
 
 
-def work(task: Task, channel: int) -> NoReturn:
-    """Be the worker for *task*: send progress, log lines and its outcome down *channel*."""
+def work(task: Task, channel: int, inbox: IO[bytes] | None = None) -> NoReturn:
+    """Be the worker for *task*, and for any that come to *inbox*.
+
+    Progress, log lines and the outcome of each go down *channel*.
+    """
     lock = threading.Lock()
 
     def send(message: object) -> None:
@@ -106,9 +110,17 @@ def work(task: Task, channel: int) -> NoReturn:
     try:
         try:
             _isolate(task)
-            result = run_task(task, lambda *state: send(state), log=send)
-            _flush_open_files()
-            send(result)
+            while True:
+                collect_rarely()
+                with visiting(task):
+                    _redirect(1, task.directory + ".stdout", os.O_WRONLY | os.O_CREAT)
+                    result = run_task(task, lambda *state: send(state), log=send)
+                    _flush_open_files()
+                send(result)
+                if not inbox:
+                    break
+                gc.collect()  # a job and its task refer to each other
+                task = replace(pickle.load(inbox), plan=task.plan)
         except MrtoolsError as error:
             send(_portable(error))
         except OSError as error:
@@ -128,20 +140,21 @@ def _flush_open_files() -> None:
 def _isolate(task: Task) -> None:
     for number in (signal.SIGINT, *ENDINGS):
         signal.signal(number, signal.SIG_DFL)
-    for descriptor, path, flags in (
-        (0, os.devnull, os.O_RDONLY),
-        (1, task.directory + ".stdout", os.O_WRONLY | os.O_CREAT),
-    ):
-        os.dup2(os.open(path, flags), descriptor)
+    _redirect(0, os.devnull, os.O_RDONLY)
     sys.stdin = open(os.devnull)  # noqa: SIM115
-    enter(task)
-    collect_rarely()
+    keep_freed_memory()
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()  # unlike Python's generator, it is not reseeded by a fork
     source = task.plan.source
     if source and not source.loaded:
         for name in source.own_modules():
             del sys.modules[name]
+
+
+def _redirect(descriptor: int, path: str, flags: int) -> None:
+    os.dup2(opened := os.open(path, flags), descriptor)
+    if opened != descriptor:
+        os.close(opened)
 
 
 def _portable(error: MrtoolsError) -> MrtoolsError:
@@ -152,7 +165,8 @@ def _portable(error: MrtoolsError) -> MrtoolsError:
     return portable
 
 
-def main() -> NoReturn:
-    """Be a spawned worker. The task comes on stdin, and messages go to stdout."""
-    task: Task = pickle.load(sys.stdin.buffer)
-    work(task, os.dup(1))
+def main(path: str, reuse: bool) -> NoReturn:
+    """Be a spawned worker for the task in a file. More may come on stdin; messages go to stdout."""
+    with open(path, "rb") as file:
+        task: Task = pickle.load(file)
+    work(task, os.dup(1), open(os.dup(0), "rb") if reuse else None)  # noqa: SIM115

@@ -9,12 +9,12 @@ import sys
 import tempfile
 from collections.abc import Iterable
 
-from mrtools.engine.signals import uninterrupted
 from mrtools.errors import InputError, MrtoolsError
 from mrtools.plan import properties as names
 from mrtools.plan.properties import Properties
 from mrtools.plan.steps import Plan, Shipped, Step
 from mrtools.records.splits import Split
+from mrtools.signals import uninterrupted
 
 
 class Workspace:

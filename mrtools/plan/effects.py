@@ -17,6 +17,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, Modul
 from typing import Any, NamedTuple
 
 _CONSTANTS = (str, bytes, int, float, bool, type(None), frozenset, re.Pattern, BuiltinFunctionType)
+_CONTAINERS = (list, dict, set)
 _CONTEXT_NAMES = {
     *("environ", "getenv", "jobconf_from_env", "getcwd", "getpid"),
     *("seed", "Random", "RandomState", "default_rng"),
@@ -44,6 +45,7 @@ class _Summary(NamedTuple):
     sets_variables: bool
     #: It changes a container that is not in a local variable.
     mutates: bool
+    imports: bool
     names: frozenset[str]
 
 
@@ -60,7 +62,8 @@ def _summary(code: CodeType) -> _Summary:
     suspect = dis.opmap["STORE_SUBSCR"] in opcodes or not _MUTATORS.isdisjoint(names)
     mutates = suspect and any(map(_mutates, parts))
     sets_variables = sets_enclosed or dis.opmap["STORE_GLOBAL"] in opcodes
-    return _Summary(dis.opmap["STORE_ATTR"] in opcodes, sets_variables, mutates, names)
+    sets_attributes, imports = (dis.opmap[op] in opcodes for op in ("STORE_ATTR", "IMPORT_NAME"))
+    return _Summary(sets_attributes, sets_variables, mutates, imports, names)
 
 
 def _mutates(code: CodeType) -> bool:
@@ -92,6 +95,8 @@ def _reachable(roots: Iterable[Any], job: object) -> Iterator[Any]:
         seen.add(id(item))
         if isinstance(item, partial):
             pending += [item.func, *item.args, *item.keywords.values()]
+        elif isinstance(item, BuiltinFunctionType) and isinstance(item.__self__, _CONTAINERS):
+            pending.append(item.__self__)
         elif isinstance(item, tuple):
             pending += item[:100]
         elif isinstance(item, FunctionType) and _is_library(item.__globals__.get("__name__")):
@@ -118,7 +123,7 @@ def keeps_state(function: object, job: object) -> bool:
     """Return whether one call of *function* seems to leave something for the next."""
     reached = list(_reachable([function], job))
     summaries = [_summary(item.__code__) for item in reached if isinstance(item, FunctionType)]
-    shares_container = any(isinstance(item, (list, dict, set)) for item in reached)
+    shares_container = any(isinstance(item, _CONTAINERS) for item in reached)
     return any(isinstance(item, Iterator) for item in reached) or any(
         summary.sets_attributes or summary.sets_variables or (shares_container and summary.mutates)
         for summary in summaries
@@ -164,7 +169,9 @@ def is_self_contained(functions: Iterable[object], job: object) -> bool:
     for item in _reachable(functions, job):
         if isinstance(item, FunctionType):
             summary = _summary(item.__code__)
-            if summary.sets_variables or not _WAYS_OUT.isdisjoint(summary.names):
+            if summary.sets_variables or summary.imports or vars(item).keys() - {"__wrapped__"}:
+                return False
+            if not _WAYS_OUT.isdisjoint(summary.names):
                 return False
         elif isinstance(item, ModuleType):
             if item.__name__ not in ("re", "json", "math", "string", "itertools", "collections"):

@@ -10,10 +10,10 @@ from dataclasses import replace
 from mrtools.plan.job import plan_job  # isort: skip
 from mrjob.job import MRJob
 
-from mrtools.engine.signals import terminating_cleanly
 from mrtools.errors import InputError, MrtoolsError
 from mrtools.plan.steps import Plan
 from mrtools.records.inputs import STDIN, find_inputs
+from mrtools.signals import terminating_cleanly
 from mrtools.soundness.coverage import limits, tried
 from mrtools.soundness.inquiry import Inquiry
 from mrtools.soundness.investigation import investigate

@@ -9,14 +9,13 @@ from dataclasses import dataclass, field, fields, replace
 from typing import cast
 
 from mrtools.engine.executors import (
-    ForkExecutor,
     InlineExecutor,
     Observer,
     ProcessExecutor,
-    SpawnExecutor,
     Worker,
 )
 from mrtools.engine.map_task import MapTask
+from mrtools.engine.processes import ForkExecutor, SpawnExecutor
 from mrtools.engine.reduce_task import ReduceTask
 from mrtools.engine.tasks import Result, Task
 from mrtools.errors import TaskError
@@ -65,6 +64,9 @@ class TrialExecutor(ProcessExecutor):
     lender: Lender
     #: From each task that has run.
     evidence: list[Evidence] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        super().__init__()
 
     def run(self, tasks: Iterable[Task], workers: int, observer: Observer) -> list[Result]:
         trials = list(map(self._trial, tasks))

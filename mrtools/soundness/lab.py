@@ -13,7 +13,7 @@ from typing import cast
 
 from mrtools.engine.budget import budget_of
 from mrtools.engine.core import Engine
-from mrtools.engine.executors import ForkExecutor
+from mrtools.engine.processes import ForkExecutor
 from mrtools.engine.progress import Progress
 from mrtools.engine.schedule import Schedule
 from mrtools.engine.tasks import Result, Task

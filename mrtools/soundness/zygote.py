@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from mrtools.engine.executors import Worker
+from mrtools.engine.processes import fork_group
 from mrtools.engine.tasks import Task
 from mrtools.engine.worker import work
 from mrtools.errors import MrtoolsError
@@ -54,7 +55,7 @@ class Zygote:
             pid = self.ask((missing, pickle.dumps(task)), [inlet])
         finally:
             os.close(inlet)
-        return Worker(pid, channel, _Child(self, pid))
+        return Worker(pid, channel, handle=_Child(self, pid))
 
     def ask(self, request: object, descriptors: Sequence[int] = ()) -> int:
         data = pickle.dumps(request)
@@ -107,10 +108,7 @@ def _fork(launcher: socket.socket, inlet: int, libraries: list[str], task: bytes
         with suppress(Exception):  # the task will meet the same error, and report it
             import_module(name)
     os.set_inheritable(inlet, False)
-    pid = os.fork()
-    with suppress(OSError):  # both sides do it, so that neither can get ahead of it
-        os.setpgid(pid, 0)
-    if not pid:
+    if not (pid := fork_group()):
         launcher.close()
         work(pickle.loads(task), inlet)
     os.close(inlet)

@@ -87,8 +87,9 @@ class Codec:
         """Yield the records of consecutive blocks, numbering their lines."""
         line = 0
         for block in blocks:
-            yield self.decode(block, line)
-            line += block.count(b"\n")
+            records = self.decode(block, line)
+            yield records
+            line += len(records.lines) if type(records.lines) is range else block.count(b"\n")
 
 
 @cache

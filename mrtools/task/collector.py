@@ -1,4 +1,4 @@
-"""Python's cyclic garbage collector, tuned for a process that exists to run one task."""
+"""Memory management, tuned for a process that exists to run tasks."""
 
 import gc
 
@@ -10,3 +10,11 @@ def collect_rarely() -> None:
     """
     gc.freeze()
     gc.set_threshold(100_000, 1_000, 1_000)
+
+
+def keep_freed_memory() -> None:
+    """Spare large arrays the page faults of coming from the system each time.
+
+    glibc serves from its heap any size up to the largest that it has seen freed, to 32 MiB.
+    """
+    bytes(30 << 20)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from threading import Thread
 from typing import IO
@@ -17,6 +17,7 @@ from typing import IO
 from mrtools.errors import MrtoolsError, TaskError
 from mrtools.plan.steps import RoleName
 from mrtools.records.lines import whole_lines, whole_records, with_lf
+from mrtools.signals import uninterrupted
 from mrtools.task.context import TaskContext
 from mrtools.task.programs import interpreter_for, script_problem
 
@@ -39,13 +40,15 @@ class Command:
 
     def pipe(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Yield the command's output for *blocks*, and raise if it fails."""
-        process = self._start()
-        assert process.stdin and process.stdout and process.stderr
-        threads = [
-            Thread(target=self._feed, args=(blocks, process.stdin), daemon=True),
-            Thread(target=self._listen, args=(process.stderr,), daemon=True),
-        ]
-        try:
+        with ExitStack() as stack:
+            with uninterrupted():
+                process = self._start()
+                stack.callback(_end, process)
+            assert process.stdin and process.stdout and process.stderr
+            threads = [
+                Thread(target=self._feed, args=(blocks, process.stdin), daemon=True),
+                Thread(target=self._listen, args=(process.stderr,), daemon=True),
+            ]
             for thread in threads:
                 thread.start()
             for block in whole_records(_chunks(process.stdout), f"the {self._role}'s output"):
@@ -55,10 +58,6 @@ class Command:
             for thread in threads:
                 thread.join()
             self._judge(process.wait())
-        finally:
-            process.kill()
-            process.wait()
-            process.stdout.close()
 
     def _start(self) -> subprocess.Popen[bytes]:
         # As on Hadoop, a file in the working directory comes before PATH.
@@ -136,6 +135,13 @@ class Command:
                 f"Input: {split.path}, bytes {split.start} to {split.start + split.length}"
             )
         return TaskError("\n".join(lines))
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdout
+    process.kill()
+    process.wait()
+    process.stdout.close()
 
 
 def _chunks(stream: IO[bytes]) -> Iterator[bytes]:

@@ -36,9 +36,12 @@ class Json:
         self._between_strings = dumps(["", ""])[2:-2]
         self._unescaped = bytes(code for code in range(128) if len(dump_str(chr(code))) == 3)
 
-    def collect(self, pairs: Iterable[Any], keys: list[Any], values: list[Any]) -> bool:
+    def collect(
+        self, pairs: Iterable[Any], keys: list[Any], values: list[Any], *, as_read: bool = False
+    ) -> bool:
         """Append each key and value as it is now. Return whether every key was a string.
 
+        With *as_read*, each value is just what decoding it would give.
         This is the innermost loop of most jobs, so common types make no call of ours.
         """
         snapshot, scalars, all_strings = self.snapshot, SCALARS, True
@@ -51,7 +54,7 @@ class Json:
                             key = snapshot(key)
                             break
                     else:
-                        key = key[:]
+                        key = key if type(key) is tuple else key.copy()
                 elif type(key) not in scalars:
                     key = snapshot(key)
             if type(value) is int:
@@ -62,7 +65,7 @@ class Json:
                         value = snapshot(value)
                         break
                 else:
-                    value = [*value]
+                    value = [*value] if as_read else value
             elif type(value) is dict:
                 for name, part in value.items():
                     if type(name) is not str or type(part) not in scalars:

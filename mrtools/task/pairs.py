@@ -69,7 +69,7 @@ class PairBuffer:
     def _take_any(self, pairs: Pairs) -> bool:
         keys: list[Any] = []
         values: list[Any] = []
-        if not self._json.collect(pairs, keys, values):
+        if not self._json.collect(pairs, keys, values, as_read=True):
             self._encode_keys()
         return self._add(self._json.dump_all(keys) if self._keys_encoded else keys, values)
 

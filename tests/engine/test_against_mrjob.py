@@ -183,7 +183,7 @@ def test_bulk_json_is_the_protocols(library, items):
     texts = [json.dumps(item) for item in items]
     decoded = [json.loads(text) for text in texts]
     names, copies = [], []
-    library.collect([("key", item) for item in items], names, copies)
+    library.collect([("key", item) for item in items], names, copies, as_read=True)
     assert repr(copies) == repr(decoded)
     with accelerated():
         assert library.dump_all(copies) == [json.dumps(copy) for copy in decoded]

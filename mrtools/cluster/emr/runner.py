@@ -21,9 +21,9 @@ from mrtools.cluster.emr.steps import MAX_ACTIVE_STEPS, StepMaker, kill_step
 from mrtools.cluster.emr.watch import Watch
 from mrtools.cluster.inputs import Inputs
 from mrtools.cluster.runner import ClusterRunner
-from mrtools.engine.signals import uninterrupted
 from mrtools.plan.job import print_warning
 from mrtools.records.compression import file_chunks
+from mrtools.signals import uninterrupted
 
 if TYPE_CHECKING:
     from mrjob.job import MRJob
