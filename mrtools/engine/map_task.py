@@ -16,7 +16,7 @@ from mrtools.records.splits import Split
 from mrtools.task.context import TaskContext
 from mrtools.task.mapping import LineBuffer, Mapper
 from mrtools.task.roles import run_on_groups, run_role
-from mrtools.task.tables import ListTable, Table, table_of
+from mrtools.task.tables import ListTable, Table, blocks_of, table_of
 
 #: A buffer of this weight is sorted within the CPU's cache.
 _FITS_CACHE = 24 << 20
@@ -94,6 +94,12 @@ class _MapOutput:
         """Run the mapper, and return the number of records that it gave."""
         task, run = self._task, self._mapper.run
         small = min(_FITS_CACHE * max(task.partitions // 8, 1), task.budget.buffer)
+        if not task.step.combiner and task.accelerated and not self._mapper.script:
+            from mrtools.engine.background import in_background
+
+            # numpy lets go of the interpreter, so a command's output can be sorted on idle cores.
+            with in_background(self._prepared, self._store) as spill:
+                return run(blocks, min(small, task.budget.buffer // 3), spill)
         if not task.step.combiner:
             return run(blocks, small, self._write, stray=task.stray_output)
         if task.plan.streaming:
@@ -112,14 +118,20 @@ class _MapOutput:
         return count
 
     def _partitioned(self, block: bytes) -> Iterator[tuple[int, Table]]:
-        layout, count = self._task.step.layout, self._task.partitions
-        table = table_of(block, layout, accelerated=self._context.accelerated).sorted()
-        return table.dealt(count) if count > 1 else iter([(0, table)])
+        task = self._task
+        table = table_of(block, task.step.layout, accelerated=self._context.accelerated)
+        table = table if task.sorts_late else table.sorted()
+        return table.dealt(task.partitions) if task.partitions > 1 else iter([(0, table)])
+
+    def _prepared(self, block: bytes) -> dict[int, list[bytes]]:
+        return {partition: list(blocks_of(table)) for partition, table in self._partitioned(block)}
+
+    def _store(self, prepared: dict[int, list[bytes]]) -> None:
+        for partition, blocks in prepared.items():
+            self.runs.setdefault(partition, []).append(write_run(self._file, blocks))
 
     def _write(self, block: bytes) -> None:
-        for partition, table in self._partitioned(block):
-            run = write_run(self._file, (piece.block() for piece in table.pieces()))
-            self.runs.setdefault(partition, []).append(run)
+        self._store(self._prepared(block))
 
     def _combine_as_hadoop_does(self, block: bytes) -> None:
         """Cut the combiner's lines as a reducer's, and neither sort nor partition them again."""

@@ -15,7 +15,8 @@ from typing import IO
 from mrtools.engine.runs import Run, divide, read_run, size_of, write_run
 from mrtools.plan.layout import Layout
 from mrtools.records.compression import BLOCK_SIZE
-from mrtools.task.tables import ListTable, Rank, Table, table_of
+from mrtools.task.mapping import LineBuffer
+from mrtools.task.tables import ListTable, Rank, Table, blocks_of, table_of
 
 #: Every run is searched for every cut, so more than this are first merged on disk.
 _MOST_RUNS = 64
@@ -38,8 +39,24 @@ class Merger:
             runs = [self._merged_on_disk(group, scratch) for group in groups]
         return self._tables(runs)
 
+    def sort(self, runs: Sequence[Run], scratch: IO[bytes]) -> Iterator[Table]:
+        """As merge(), for runs that are not sorted."""
+        spilled: list[Run] = []
+        buffer = LineBuffer(
+            self.limit,
+            lambda block: spilled.append(write_run(scratch, blocks_of(self._sorted(block)))),
+        )
+        for run in runs:
+            for block in read_run(run, self._range_size(())):
+                buffer.write(block)
+        if spilled:
+            buffer.close()
+            yield from self.merge(spilled, scratch)
+        elif block := buffer.take():
+            yield self._sorted(block)
+
     def _merged_on_disk(self, runs: Sequence[Run], scratch: IO[bytes]) -> Run:
-        blocks = (piece.block() for table in self._tables(runs) for piece in table.pieces())
+        blocks = (block for table in self._tables(runs) for block in blocks_of(table))
         return write_run(scratch, blocks, ordered=all(run.ordered for run in runs))
 
     def _range_size(self, runs: Sequence[Run]) -> int:

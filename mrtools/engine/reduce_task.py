@@ -39,7 +39,8 @@ class ReduceTask(Task):
             open(self.directory + ".runs", "wb") as scratch,
         ):
             if self.runs or not (self.plan.streaming or (step.reducers or 1) > 1):
-                tables = self.schedule.arrange(step, merger.merge(self.runs, scratch))
+                in_order = merger.sort if self.sorts_late else merger.merge
+                tables = self.schedule.arrange(step, in_order(self.runs, scratch))
                 run_on_groups(context, "reducer", _counted(tables, result, advance), write, layout)
             else:
                 _reduce_nothing(context)

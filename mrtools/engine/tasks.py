@@ -55,6 +55,13 @@ class Task:
         return self.size >= self.budget.accelerated_from
 
     @property
+    def sorts_late(self) -> bool:
+        """Whether reducers do all the sorting, since it is costly and they fill the cores."""
+        step = self.step
+        costly = step.layout.comparator or step.layout.sort_values
+        return bool(costly) and not step.combiner and (step.reducers or 0) >= self.budget.workers
+
+    @property
     def can_be_sent(self) -> bool:
         """Whether it is sure to survive pickling, on its way to a worker that is running."""
         return True

@@ -30,14 +30,13 @@ def _rank(span: Span, text: str | None) -> str:
     if text is None:
         rank = "\0"
     elif span.numeric:
-        rank = number_rank(text)
+        rank = _number_rank(text)
     else:
         rank = "\1" + text.replace("\0", "\0\1") + "\0\0"
     return rank.translate(_INVERSE) if span.reverse else rank
 
 
-def number_rank(text: str) -> str:
-    """Return a string that sorts as -n sorts *text*."""
+def _number_rank(text: str) -> str:
     match = _NUMBER.match(text)
     assert match
     sign, digits, fraction, following = match.groups()

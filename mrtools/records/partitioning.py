@@ -19,7 +19,9 @@ class Partitioner:
 
     def assign(self, keys: list[str], reducers: int) -> list[int]:
         """Return the partition of each key."""
-        return [(code & 0x7FFFFFFF) % reducers for code in self._hashes(keys)]
+        distinct = list(set(keys))
+        assigned = ((code & 0x7FFFFFFF) % reducers for code in self._hashes(distinct))
+        return list(map(dict(zip(distinct, assigned)).__getitem__, keys))
 
     def _hashes(self, keys: list[str]) -> Iterable[int]:
         if self.kind == "text":

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from mrtools.records.spans import Ints, windows
+from mrtools.records.spans import Ints, gather, windows
 
 #: With fewer rows than this, or after so many passes, sorted() is quicker.
 _FEW_ROWS, _MOST_PASSES = 200, 24
@@ -38,13 +38,13 @@ class Ranking:
         self.heads[[0, -1]] = True
 
     def by_numbers(self, numbers: Ints, *, reverse: bool = False) -> None:
-        """Sort by a number for each row, from 0 to the number of rows."""
-        places = np.flatnonzero(~(self.heads[:-1] & self.heads[1:]))
+        """Sort by an unsigned 64-bit number for each row."""
+        places = self._tied()
         self._by_numbers(places, numbers[self.order[places]], reverse)
 
     def by_bytes(self, starts: Ints, ends: Ints, *, reverse: bool = False) -> None:
         """Sort by a span for each row."""
-        places = np.flatnonzero(~(self.heads[:-1] & self.heads[1:]))
+        places = self._tied()
         rows, words = self.order[places], windows(self._data, ">u8")
         at = starts[rows]
         left = ends[rows] - at
@@ -52,42 +52,64 @@ class Ranking:
             if len(places) < _FEW_ROWS:
                 break
             word, heads = words[at] & _FIRST_BYTES.take(left, mode="clip"), self.heads[places]
-            differences = (word[1:] ^ word[:-1]) * ~heads[1:]
-            step = shared = (64 - int(differences.max()).bit_length()) // 8
+            step = shared = (64 - _differing_bits(word, heads)) // 8
             size = _spare_bits(heads) // 8
-            if shared + size <= 8:
+            if shared + size > 8:  # too little of this word is left to be worth a sort
+                tied = going_on = np.flatnonzero(left >= step)
+            else:
                 digits = (~word if reverse else word) << 8 * shared >> 64 - 8 * size
-                moves, step = self._sort(places, digits, 8 * size), shared + size
-                at, left = at[moves], left[moves]
-            tied = np.flatnonzero((left >= step) & ~(self.heads[places] & self.heads[places + 1]))
-            places, at, left = places[tied], at[tied] + step, left[tied] - step
+                moves, is_tied = self._sort(places, heads, digits, 8 * size)
+                step += size
+                tied = np.flatnonzero(is_tied & (left >= step)[moves])
+                going_on = moves[tied]
+            places, at, left = places[tied], at[going_on] + step, left[going_on] - step
         rests = map(slice, at.tolist(), (at + left).tolist())
         self._by_numbers(places, dense_ranks(list(map(self._data.__getitem__, rests))), reverse)
 
-    def _by_numbers(self, places: Ints, numbers: Ints, reverse: bool) -> None:
-        if not len(places):
-            return
-        numbers = (numbers.max() - numbers if reverse else numbers).astype(np.uint64)
-        bits = int(numbers.max()).bit_length()
-        while bits:
-            size = min(_spare_bits(self.heads[places]), bits)
-            bits -= size
-            numbers = numbers[self._sort(places, numbers >> bits, size)] & (1 << bits) - 1
+    def ties_agree(self, starts: Ints, ends: Ints) -> bool:
+        """Return whether rows that tie have the same bytes in their spans."""
+        later = np.flatnonzero(~self.heads)
+        if not len(later):
+            return True
+        rows, before = self.order[later], self.order[later - 1]
+        return gather(self._data, starts[rows], ends[rows]) == gather(
+            self._data, starts[before], ends[before]
+        )
 
-    def _sort(self, places: Ints, digits: Ints, bits: int) -> Ints:
-        """Sort each group of tied rows by *digits*, and return how *places* were permuted."""
+    def _tied(self) -> Ints:
+        return np.flatnonzero(~(self.heads[:-1] & self.heads[1:]))
+
+    def _by_numbers(self, places: Ints, numbers: Ints, reverse: bool) -> None:
+        numbers = ~numbers if reverse else numbers
+        while len(places) and (bits := _differing_bits(numbers, heads := self.heads[places])):
+            size = min(_spare_bits(heads), bits)
+            moves, is_tied = self._sort(places, heads, numbers << 64 - bits >> 64 - size, size)
+            tied = np.flatnonzero(is_tied)
+            places, numbers = places[tied], numbers[moves[tied]]
+
+    def _sort(self, places: Ints, heads: Ints, digits: Ints, bits: int) -> tuple[Ints, Ints]:
+        """Sort each group of ties by *digits*. Return how rows moved, and which still tie."""
         index_bits = len(places).bit_length()
-        packed = self.heads[places].cumsum(dtype=np.uint64) - 1
-        packed <<= bits
-        packed |= digits
+        packed = digits
+        if heads[1:].any():
+            packed |= heads.cumsum(dtype=np.uint64) - 1 << bits
         packed <<= index_bits
         packed |= np.arange(len(places), dtype=np.uint64)
         packed.sort()
-        moves: Ints = (packed & (1 << index_bits) - 1).view(np.int64)
+        moves = (packed & (1 << index_bits) - 1).view(np.int64)
         packed >>= index_bits
-        self.order[places] = self.order[places][moves]
-        self.heads[places[1:]] = packed[1:] != packed[:-1]
-        return moves
+        differs = np.ones(len(places) + 1, bool)
+        np.not_equal(packed[1:], packed[:-1], out=differs[1:-1])
+        chosen = slice(len(places)) if len(places) == len(self.order) else places
+        self.order[chosen], self.heads[chosen] = self.order[chosen][moves], differs[:-1]
+        return moves, ~(differs[1:] & differs[:-1])
+
+
+def _differing_bits(numbers: Ints, heads: Ints) -> int:
+    """Return how many low bits it takes to tell apart the numbers within each group."""
+    differences = numbers[1:] ^ numbers[:-1]
+    differences[np.flatnonzero(heads[1:])] = 0
+    return int(differences.max()).bit_length()
 
 
 def _spare_bits(heads: Ints) -> int:

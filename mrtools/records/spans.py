@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[Any]
 NEWLINE = ord("\n")
+_FITS_CACHE = 1 << 17
 _INVERSE_OF_31 = pow(31, -1, 1 << 32)
 
 
@@ -59,8 +61,26 @@ def gather(block: bytes, starts: Ints, ends: Ints) -> bytes:
     return result.tobytes()
 
 
-def java_hashes(lines: bytes, sizes: Ints, seeds: Ints) -> Ints:
-    """Return h = 31 * h + byte, folded from its seed over each of *lines*, in 32 bits."""
+def slices(sizes: Ints, target: int) -> Iterator[slice]:
+    """Yield slices of *sizes* that each add up to about *target*, or hold one item."""
+    totals = sizes.cumsum()
+    stops = totals.searchsorted(np.arange(target, totals[-1], target))
+    bounds = sorted({0, *stops.tolist(), len(sizes)})
+    return map(slice, bounds, bounds[1:])
+
+
+def java_hashes(block: bytes, starts: Ints, ends: Ints, seeds: Ints) -> Ints:
+    """Return h = 31 * h + byte, folded from its seed over each span, in 32 bits."""
+    sizes = ends - starts
+    return np.concatenate(
+        [
+            _fold(gather(block, starts[rows], ends[rows]), sizes[rows], seeds[rows])
+            for rows in slices(sizes + 1, _FITS_CACHE)
+        ]
+    )
+
+
+def _fold(lines: bytes, sizes: Ints, seeds: Ints) -> Ints:
     # 31 has an inverse, so one running sum of byte / 31 ** position serves every line.
     bits = len(lines).bit_length()
     powers = _powers(31, bits)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mrtools.plan.layout import Layout
-from mrtools.records.array_keys import compared, partitioned
+from mrtools.records.array_keys import Keys, compared, partitioned
 from mrtools.records.radix import Ranking
-from mrtools.records.spans import Fields, Ints, gather
+from mrtools.records.spans import Fields, Ints, gather, slices
 
 _PIECE = 1 << 17
 
@@ -24,6 +24,8 @@ class ArrayTable:
     ends: Ints
     #: Whether each line begins a group. Until sorted(), every line does.
     heads: Ints
+    #: Until lines are moved or left out: where their fields are.
+    fields: Fields | None = None
 
     @classmethod
     def of(cls, block: bytes, layout: Layout) -> ArrayTable:
@@ -34,17 +36,15 @@ class ArrayTable:
         else:
             key_ends = fields.starts + list(map(len, framing.split(block)[0]))
         heads = np.ones(len(key_ends), bool)
-        return cls(block, layout, fields.starts, key_ends, fields.ends, heads)
+        return cls(block, layout, fields.starts, key_ends, fields.ends, heads, fields)
 
     @property
     def size(self) -> int:
         return int((self.ends - self.starts).sum()) + len(self.ends)
 
     def sorted(self) -> ArrayTable:
-        if self.layout.comparator:
-            ranking = compared(
-                gather(self.data, self.starts, self.key_ends), self.layout.comparator
-            )
+        if comparator := self.layout.comparator:
+            ranking = compared(self._keys(comparator.separator), comparator)
         else:
             ranking = Ranking(self.data, len(self.starts))
             ranking.by_bytes(self.starts, self.key_ends)
@@ -54,21 +54,17 @@ class ArrayTable:
         return self._select(ranking.order, heads)
 
     def dealt(self, partitions: int) -> Iterator[tuple[int, ArrayTable]]:
-        assigned = np.concatenate(
-            [
-                partitioned(piece.keys(), self.layout.partitioner, partitions).repeat(
-                    piece._sizes()
-                )
-                for piece in self.pieces()
-            ]
-        ).astype(np.min_scalar_type(partitions))  # small integers get a radix sort
+        partitioner = self.layout.partitioner
+        assigned = partitioned(self._keys(partitioner.separator), partitioner, partitions)
+        # Small integers get a radix sort.
+        assigned = assigned.astype(np.min_scalar_type(partitions)).repeat(self._sizes())
         order, counts = assigned.argsort(kind="stable"), np.bincount(assigned)
         for partition, rows in enumerate(np.split(order, counts.cumsum()[:-1])):
             if len(rows):
                 yield partition, self._select(rows, self.heads[rows])
 
     def pieces(self) -> Iterator[ArrayTable]:
-        for rows in _slices(self.ends - self.starts + 1):
+        for rows in slices(self.ends - self.starts + 1, _PIECE):
             yield self._select(rows, np.append(True, self.heads[rows][1:]))
 
     def block(self) -> bytes:
@@ -88,17 +84,14 @@ class ArrayTable:
         starts = self.key_ends + len(self.layout.map_output.separator)
         return gather(self.data, np.minimum(starts, self.ends), self.ends)
 
+    def _keys(self, separator: str) -> Keys:
+        if self.fields and separator == self.layout.map_output.separator:
+            return Keys(self.data, self.fields, self.key_ends)
+        return Keys.alone(self.keys(), separator)
+
     def _sizes(self) -> Ints:
         return np.diff(np.flatnonzero(np.append(self.heads, True)))
 
     def _select(self, rows: Ints | slice, heads: Ints) -> ArrayTable:
         offsets = self.starts[rows], self.key_ends[rows], self.ends[rows]
         return ArrayTable(self.data, self.layout, *offsets, heads)
-
-
-def _slices(sizes: Ints) -> Iterator[slice]:
-    """Yield slices that each hold about _PIECE bytes, or one item."""
-    totals = sizes.cumsum()
-    stops = totals.searchsorted(np.arange(_PIECE, totals[-1], _PIECE))
-    bounds = sorted({0, *stops.tolist(), len(sizes)})
-    return map(slice, bounds, bounds[1:])

@@ -54,7 +54,7 @@ class Json:
                             key = snapshot(key)
                             break
                     else:
-                        key = key if type(key) is tuple else key.copy()
+                        key = key if type(key) is tuple else [*key]
                 elif type(key) not in scalars:
                     key = snapshot(key)
             if type(value) is int:

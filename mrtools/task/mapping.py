@@ -33,9 +33,13 @@ class LineBuffer:
             self.close()
 
     def close(self) -> None:
-        block, self._blocks, self._weight = b"".join(self._blocks), [], 0
-        if block:
+        if block := self.take():
             self._spill(block)
+
+    def take(self) -> bytes:
+        """Return the lines that are held, in place of spilling them."""
+        block, self._blocks, self._weight = b"".join(self._blocks), [], 0
+        return block
 
 
 class Mapper:

@@ -78,9 +78,8 @@ class ListTable:
         return ListTable(to_block(chain.from_iterable(ordered)), self._layout)
 
     def dealt(self, partitions: int) -> Iterator[tuple[int, Table]]:
-        keys = list(set(self._columns[0]))
-        assigned = dict(zip(keys, self._layout.partitioner.assign(keys, partitions)))
-        for partition, lines in piles(self._block, map(assigned.get, self._columns[0])).items():
+        assigned = self._layout.partitioner.assign(self._columns[0], partitions)
+        for partition, lines in piles(self._block, assigned).items():
             yield partition, ListTable(to_block(lines), self._layout)
 
     def pieces(self) -> Iterator[Table]:
@@ -116,6 +115,10 @@ def piles(block: bytes, labels: Iterable[Any]) -> dict[Any, list[str]]:
 def group_starts(keys: Sequence[Any]) -> list[int]:
     """Return the position of each key that differs from the one before it."""
     return [0, *compress(count(1), map(ne, keys, keys[1:]))] if keys else []
+
+
+def blocks_of(table: Table) -> Iterator[bytes]:
+    return (piece.block() for piece in table.pieces())
 
 
 def table_of(block: bytes, layout: Layout, *, accelerated: bool) -> Table:

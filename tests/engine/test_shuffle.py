@@ -72,7 +72,24 @@ def test_arrays_sort_and_deal_as_lists_do(block, layout, partitions, few):
         assert {number: seen(part) for number, part in found.dealt(partitions)} == {
             number: seen(part) for number, part in expected.dealt(partitions)
         }
+        unsorted = (
+            table.dealt(partitions)
+            for table in (ListTable(block, layout), ArrayTable.of(block, layout))
+        )
+        one, other = ({number: part.block() for number, part in dealt} for dealt in unsorted)
+        assert one == other
     assert expected.ranks() == sorted(ListTable(block, layout).ranks())
+
+
+@given(
+    st.lists(st.from_regex(r"-?0?[0-9]{0,2}(\.[015]{0,2})?|[19]{17}", fullmatch=True), min_size=1),
+    spans,
+)
+def test_arrays_sort_numbers_as_lists_do(numbers, spans):
+    block = to_block(f"{one}\t{other}\tz" for one, other in zip(numbers, numbers[::-1]))
+    spans = tuple(replace(span, numeric=True, last_field=span.first_field) for span in spans)
+    layout = Layout(Framing(fields=3), comparator=Comparator(spans))
+    assert seen(ArrayTable.of(block, layout).sorted()) == seen(ListTable(block, layout).sorted())
 
 
 def test_many_rows_sort_stably():
@@ -95,6 +112,10 @@ def test_merging_equals_sorting_everything(tmp_path, pieces, layout, accelerated
     with (tmp_path / "scratch").open("wb") as scratch, patch("mrtools.engine.merge._MOST_RUNS", 2):
         tables = Merger(layout, 1, accelerated).merge(runs, scratch)
         merged = b"".join(table.block() for table in tables)
+        with (tmp_path / "unsorted").open("wb") as file:
+            unsorted = [write_run(file, [piece]) for piece in pieces]
+        tables = Merger(layout, 3000, accelerated).sort(unsorted, scratch)
+        assert b"".join(table.block() for table in tables) == merged
     assert merged == ListTable(b"".join(pieces), layout).sorted().block()
 
 
