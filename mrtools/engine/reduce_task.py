@@ -5,7 +5,6 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
 
 from mrtools.engine.merge import Merger
 from mrtools.engine.runs import Run
@@ -60,8 +59,9 @@ def _counted(
         last_key, last_size = table.key(-1), sizes[-1]
         if len(result.hottest) < _HOTTEST or max(sizes) > result.hottest[-1][0]:
             hot = {key: size for size, key in result.hottest}
-            largest = heapq.nlargest(_HOTTEST, zip(sizes, count()))
-            hot.update({table.key(group): size for size, group in largest})
+            for _ in sizes[:_HOTTEST]:
+                group = sizes.index(size := max(sizes))
+                hot[table.key(group)], sizes[group] = size, 0
             result.hottest = heapq.nlargest(_HOTTEST, zip(hot.values(), hot))
         yield table
         advance(done := done + table.size)

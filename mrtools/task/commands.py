@@ -6,11 +6,9 @@ import os
 import shlex
 import shutil
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
 from threading import Thread
 from typing import IO
 
@@ -19,11 +17,11 @@ from mrtools.plan.steps import RoleName
 from mrtools.records.lines import whole_lines, whole_records, with_lf
 from mrtools.signals import uninterrupted
 from mrtools.task.context import TaskContext
+from mrtools.task.pipes import read_chunks, write_all, write_in_bulk
 from mrtools.task.programs import interpreter_for, script_problem
 
 #: Hadoop overlooks a task that stops reading when the rest of the input fits this buffer.
 _HADOOP_BUFFER = 128 << 10
-_PIPE_SIZE = 1 << 20
 
 
 class Command:
@@ -51,7 +49,7 @@ class Command:
             ]
             for thread in threads:
                 thread.start()
-            for block in whole_records(_chunks(process.stdout), f"the {self._role}'s output"):
+            for block in whole_records(read_chunks(process.stdout), f"the {self._role}'s output"):
                 if b"\r" in block and block.count(b"\r") != block.count(b"\r\n"):
                     self._context.warn(f"a CR in the {self._role}'s output splits the record.")
                 yield with_lf(block)
@@ -67,7 +65,7 @@ class Command:
         try:
             if problem := script_problem(program):
                 raise self._failure(problem)
-            process = subprocess.Popen(
+            return subprocess.Popen(
                 [*interpreter_for(program), program, *self._argv[1:]],
                 bufsize=0,
                 stdin=pipe,
@@ -80,8 +78,6 @@ class Command:
             ) from None
         except OSError as error:
             raise self._failure(f"{name} cannot be run: {error.strerror}.") from None
-        _widen(process.stdout)
-        return process
 
     def _feed(self, blocks: Iterable[bytes], stdin: IO[bytes]) -> None:
         try:
@@ -90,8 +86,8 @@ class Command:
                     self._sent += len(block)
                     # Only past Hadoop's buffer, so that an early exit is noticed as it is there.
                     if self._sent - len(block) <= 4 * _HADOOP_BUFFER < self._sent:
-                        _widen(stdin)
-                    self._cut_short |= not _write_all(stdin, block)
+                        write_in_bulk(stdin)
+                    self._cut_short |= not write_all(stdin, block)
                     if self._cut_short and self._sent > _HADOOP_BUFFER:
                         break
         except BaseException as error:
@@ -99,7 +95,7 @@ class Command:
 
     def _listen(self, stderr: IO[bytes]) -> None:
         with stderr, suppress(MrtoolsError):
-            for block in whole_lines(_chunks(stderr), "stderr"):
+            for block in whole_lines(read_chunks(stderr), "stderr"):
                 self._stderr_tail.extend(self._context.report(block))
 
     def _judge(self, status: int) -> None:
@@ -142,27 +138,3 @@ def _end(process: subprocess.Popen[bytes]) -> None:
     process.kill()
     process.wait()
     process.stdout.close()
-
-
-def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(stream.read, _PIPE_SIZE // 4), b"")
-
-
-def _write_all(stdin: IO[bytes], block: bytes) -> bool:
-    """Return whether the command was still reading."""
-    view = memoryview(block)
-    try:
-        while view:
-            view = view[stdin.write(view) :]
-    except BrokenPipeError:
-        return False
-    return True
-
-
-def _widen(pipe: IO[bytes] | None) -> None:
-    """Let a command run on while Python is busy."""
-    if sys.platform == "linux" and pipe:
-        import fcntl
-
-        with suppress(OSError):
-            fcntl.fcntl(pipe, 1031, _PIPE_SIZE)  # F_SETPIPE_SZ, unnamed before Python 3.10
