@@ -14,8 +14,6 @@ class Budget(NamedTuple):
     #: combiner sees together, so it must not depend on the machine.
     buffer: int
     workers: int
-    #: From this size on, a task repays the time that numpy and msgspec take to import.
-    accelerated_from: float = _MB // 2
 
 
 def budget_of(memory: int | None, cores: int | None) -> Budget:

@@ -108,6 +108,9 @@ class ProcessExecutor(Executor):
     def start(self, task: Task) -> Worker:
         raise NotImplementedError
 
+    def learn(self, result: Result) -> None:
+        """Prepare for more tasks like the one that gave *result*."""
+
     def run(self, tasks: Iterable[Task], workers: int, observer: Observer) -> list[Result]:
         results: dict[int, Result] = {}
         running: _Running = {}
@@ -159,6 +162,7 @@ class ProcessExecutor(Executor):
                     self._idle.append(worker)
                 else:
                     worker.stop()
+            self.learn(results[position])
             observer.progress(task, task.size)
         observer.tick()
 

@@ -18,8 +18,9 @@ from mrtools.task.mapping import LineBuffer, Mapper
 from mrtools.task.roles import run_on_groups, run_role
 from mrtools.task.tables import ListTable, Table, blocks_of, table_of
 
+_MB = 1 << 20
 #: A buffer of this weight is sorted within the CPU's cache.
-_FITS_CACHE = 24 << 20
+_FITS_CACHE = 24 * _MB
 
 
 @dataclass
@@ -94,7 +95,7 @@ class _MapOutput:
         """Run the mapper, and return the number of records that it gave."""
         task, run = self._task, self._mapper.run
         small = min(_FITS_CACHE * max(task.partitions // 8, 1), task.budget.buffer)
-        if not task.step.combiner and task.accelerated and not self._mapper.script:
+        if not task.step.combiner and task.size > _MB and not self._mapper.script:
             from mrtools.engine.background import in_background
 
             # numpy lets go of the interpreter, so a command's output can be sorted on idle cores.
@@ -119,7 +120,7 @@ class _MapOutput:
 
     def _partitioned(self, block: bytes) -> Iterator[tuple[int, Table]]:
         task = self._task
-        table = table_of(block, task.step.layout, accelerated=self._context.accelerated)
+        table = table_of(block, task.step.layout)
         table = table if task.sorts_late else table.sorted()
         return table.dealt(task.partitions) if task.partitions > 1 else iter([(0, table)])
 

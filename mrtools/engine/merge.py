@@ -13,10 +13,10 @@ from operator import itemgetter
 from typing import IO
 
 from mrtools.engine.runs import Run, divide, read_run, size_of, write_run
-from mrtools.plan.layout import Layout
+from mrtools.plan.layout import Layout, Rank
 from mrtools.records.compression import BLOCK_SIZE
 from mrtools.task.mapping import LineBuffer
-from mrtools.task.tables import ListTable, Rank, Table, blocks_of, table_of
+from mrtools.task.tables import ListTable, Table, blocks_of, table_of
 
 #: Every run is searched for every cut, so more than this are first merged on disk.
 _MOST_RUNS = 64
@@ -30,7 +30,6 @@ class Merger:
     layout: Layout
     #: The bytes that sorting may take.
     limit: int
-    accelerated: bool
 
     def merge(self, runs: Sequence[Run], scratch: IO[bytes]) -> Iterator[Table]:
         """Yield the lines of *runs* in order. Those that tie keep the order of the runs."""
@@ -76,7 +75,7 @@ class Merger:
             yield from (self._sorted(block) for run in runs for block in read_run(run, size))
 
     def _sorted(self, block: bytes) -> Table:
-        return table_of(block, self.layout, accelerated=self.accelerated).sorted()
+        return table_of(block, self.layout).sorted()
 
     def _as_they_come(self, runs: Sequence[Run]) -> Iterator[Table]:
         def ranked(run: Run) -> Iterator[tuple[Rank, bytes]]:

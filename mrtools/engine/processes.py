@@ -11,9 +11,10 @@ from contextlib import suppress
 from importlib import import_module
 
 from mrtools.engine.executors import Executor, ProcessExecutor, Worker
-from mrtools.engine.tasks import Task
+from mrtools.engine.tasks import Result, Task
 from mrtools.engine.worker import work
 from mrtools.errors import MrtoolsError
+from mrtools.records import acceleration
 
 
 def _preload(task: Task) -> None:
@@ -22,19 +23,21 @@ def _preload(task: Task) -> None:
     if task.plan.source:
         import_module("mrtools.task.script")
         import_module("mrtools.task.pairs")
-    if task.accelerated and step.reducer:
+    if acceleration.is_on():
         import_module("mrtools.task.array_table")
-    if task.accelerated and task.plan.source:
-        import_module("mrtools.task.fast_json")
+        import_module("mrtools.task.msgspec_json")
     roles = filter(None, (step.mapper, step.combiner, step.reducer))
     if any(role.command or role.pre_filter for role in roles):
         import_module("mrtools.task.commands")
 
 
 class ForkExecutor(ProcessExecutor):
+    def learn(self, result: Result) -> None:
+        if result.accelerated and not self.reuse:
+            acceleration.turn_on()
+
     def start(self, task: Task) -> Worker:
-        if not self.reuse:
-            _preload(task)
+        _preload(task)
         channel, inlet = os.pipe()
         inbox, orders = (open(end, mode) for end, mode in zip(os.pipe(), ("rb", "wb")))  # noqa: SIM115
         for stream in filter(None, (sys.stdout, sys.stderr, sys.__stdout__)):
@@ -81,7 +84,8 @@ class SpawnExecutor(ProcessExecutor):
         program = (
             f"import sys; sys.path = [*sys.path[1:], *{[*path, home]!r}]; "
             "from mrtools.engine.worker import main; "
-            f"main({task.directory + '.task'!r}, {self.reuse})"
+            f"main({task.directory + '.task'!r}, reuse={self.reuse}, "
+            f"accelerated={tuple(self._python) == (sys.executable,)})"
         )
         with open(task.directory + ".task", "wb") as file:
             pickle.dump(task, file)

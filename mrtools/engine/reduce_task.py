@@ -32,7 +32,7 @@ class ReduceTask(Task):
 
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         step, result, layout = self.step, Result(), self.plan.shuffled(self.step)
-        merger = Merger(layout, self.budget.buffer, context.accelerated)
+        merger = Merger(layout, self.budget.buffer)
         with (
             self.writing_output(context, step.layout.reduce_output, result) as write,
             open(self.directory + ".runs", "wb") as scratch,

@@ -107,8 +107,6 @@ class LocalRunner:
         else:
             python = options["task_python_bin"] or options["python_bin"]
             fresh = bool(plan.setup) or any(name in plan.cmdenv for name in _AT_STARTUP)
-            if python:  # our compiled libraries may not suit it
-                budget = budget._replace(accelerated_from=float("inf"))
             plan = replace(plan, source=plan.source and plan.source.for_forked_tasks())
             reuse = bool(plan.source and plan.source.loaded) and leaves_no_trace(self._job)
             executor = default_executor(python, fresh=fresh, reuse=reuse)

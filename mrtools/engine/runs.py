@@ -5,13 +5,15 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
+from mmap import ACCESS_READ, mmap
 from typing import IO, NamedTuple
 
-from mrtools.plan.layout import Layout
-from mrtools.task.tables import ListTable, Rank
+from mrtools.plan.layout import Layout, Rank
 
 _SAMPLES_PER_PIECE = 12
 _LARGEST_SAMPLE = 4 << 20
+#: Enough of a line to hold most keys.
+_GLANCE = 256
 _GOLDEN = 0.6180339887
 
 
@@ -64,11 +66,9 @@ def _sample(runs: Sequence[Run], count: int, layout: Layout) -> Iterator[Rank]:
         # Even steps would find the same place in each of several runs of one size.
         offset = int(number * _GOLDEN % 1 * starts[-1])
         index = bisect_right(starts, offset) - 1
-        run = runs[index]
-        with open(run.path, "rb") as file:
-            if _seek_line(file, run.start + offset - starts[index]) >= run.end:
-                file.seek(run.start)
-            rank = _next_rank(file, layout)
+        with _mapped(run := runs[index]) as data:
+            start = data.rfind(b"\n", 0, run.start + offset - starts[index]) + 1
+            rank = _rank_at(data, start, layout)
         yield rank
         if (room := room - len(rank[-1])) < 0:
             return
@@ -77,23 +77,30 @@ def _sample(runs: Sequence[Run], count: int, layout: Layout) -> Iterator[Rank]:
 def _cut(run: Run, cuts: list[Rank], layout: Layout) -> list[Run]:
     """Return the part of *run* before each of *cuts*, and the rest."""
     bounds = [run.start]
-    with open(run.path, "rb") as file:
+    with _mapped(run) as data:
         for cut in cuts:
             low, high = bounds[-1], run.end
             while low < high:
                 middle = (low + high) // 2
-                if _seek_line(file, middle) < run.end and _next_rank(file, layout) < cut:
-                    low = file.tell()
+                start = data.rfind(b"\n", low, middle) + 1 or low
+                if _rank_at(data, start, layout) < cut:
+                    low = data.find(b"\n", middle) + 1
                 else:
-                    high = middle
+                    high = start
             bounds.append(low)
     return [Run(run.path, start, end) for start, end in zip(bounds, [*bounds[1:], run.end])]
 
 
-def _seek_line(file: IO[bytes], offset: int) -> int:
-    """Go to the first line that starts at or after *offset*, and return where that is."""
-    return file.seek(offset - 1) + len(file.readline()) if offset else file.seek(0)
+def _mapped(run: Run) -> mmap:
+    with open(run.path, "rb") as file:
+        return mmap(file.fileno(), 0, access=ACCESS_READ)
 
 
-def _next_rank(file: IO[bytes], layout: Layout) -> Rank:
-    return ListTable(file.readline(), layout).ranks()[0]
+def _rank_at(data: mmap, start: int, layout: Layout) -> Rank:
+    framing = layout.map_output
+    line = data[start : start + _GLANCE].decode("latin-1")
+    has_key = 0 < framing.fields <= line.count(framing.separator) and not layout.sort_values
+    if not (has_key or "\n" in line):
+        line = data[start : data.find(b"\n", start)].decode("latin-1")
+    line = line.partition("\n")[0]
+    return layout.ranks([framing.key_of(line)], [line])[0]

@@ -29,6 +29,8 @@ class Result:
     runs: dict[int, list[Run]] = field(default_factory=dict)
     #: The lines that the task wrote, if it ends its step.
     output: str | None = None
+    #: It had enough data to import numpy and msgspec.
+    accelerated: bool = False
     groups: int = 0
     #: From a reduce task: its largest groups, as (number of values, encoded key).
     hottest: list[tuple[int, bytes]] = field(default_factory=list)
@@ -48,11 +50,6 @@ class Task:
     environment: Mapping[str, str]
     #: Its share of the phase, for progress.
     size: int
-
-    @property
-    def accelerated(self) -> bool:
-        """Whether to use numpy and msgspec, which change nothing but the time taken."""
-        return self.size >= self.budget.accelerated_from
 
     @property
     def sorts_late(self) -> bool:

@@ -17,6 +17,7 @@ from typing import IO, NoReturn
 
 from mrtools.engine.tasks import Result, Task
 from mrtools.errors import MrtoolsError, TaskError
+from mrtools.records import acceleration
 from mrtools.signals import ENDINGS
 from mrtools.task.collector import collect_rarely, keep_freed_memory
 from mrtools.task.context import TaskContext
@@ -44,7 +45,6 @@ def run_task(task: Task, report: Report, **settings: object) -> Result:
 
     title = task.plan.title(task.step)
     context = TaskContext(task.step, title, task.plan.source, on_status=set_status, **settings)  # type: ignore[arg-type]
-    context.accelerated = task.accelerated
     try:
         result = task.run(context, advance)
     except MrtoolsError:
@@ -54,6 +54,7 @@ def run_task(task: Task, report: Report, **settings: object) -> Result:
 
         raise task_error(f"{title} failed:", error, "") from None
     result.counters, result.warnings = context.counters, list(context.warnings)
+    result.accelerated = acceleration.is_on()
     return result
 
 
@@ -165,8 +166,9 @@ def _portable(error: MrtoolsError) -> MrtoolsError:
     return portable
 
 
-def main(path: str, reuse: bool) -> NoReturn:
+def main(path: str, *, reuse: bool, accelerated: bool) -> NoReturn:
     """Be a spawned worker for the task in a file. More may come on stdin; messages go to stdout."""
+    acceleration.allowed = accelerated
     with open(path, "rb") as file:
         task: Task = pickle.load(file)
     work(task, os.dup(1), open(os.dup(0), "rb") if reuse else None)  # noqa: SIM115

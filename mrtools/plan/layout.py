@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from mrtools.plan import properties as names
@@ -13,6 +13,8 @@ from mrtools.records.keyfields import Span, parse_spans
 from mrtools.records.ordering import Comparator
 from mrtools.records.partitioning import Partitioner
 
+#: What a line sorts by: its key, and with SORT_VALUES then the whole line.
+Rank = tuple[str, ...]
 _FIRST_FIELD = Partitioner("fields", (Span(last_field=1),))
 
 
@@ -35,6 +37,11 @@ class Layout:
     def is_plain(self) -> bool:
         """Whether keys end at the first tab and sort by their bytes."""
         return (self.map_output, self.comparator, self.reduce_joiner) == (Framing(), None, "\t")
+
+    def ranks(self, keys: list[str], lines: Iterable[str]) -> list[Rank]:
+        """Return what each line sorts by, given its key."""
+        keys = self.comparator.rank(keys) if self.comparator else keys
+        return list(zip(keys, lines) if self.sort_values else zip(keys))
 
 
 def layout_of(properties: Properties, warn: Callable[[str], None], *, streaming: bool) -> Layout:

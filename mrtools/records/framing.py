@@ -64,6 +64,10 @@ class Framing:
         """Return whether it is plain at a glance that every line has a value."""
         return uniform_width(block, self.separator) > self.fields > 0
 
+    def key_of(self, line: str) -> str:
+        fields = self.fields
+        return self.separator.join(line.split(self.separator, fields)[:fields]) if fields else line
+
     def split(self, block: bytes) -> tuple[list[str], list[str]]:
         """Return the keys and the values of a block of lines."""
         separator, fields = self.separator, self.fields

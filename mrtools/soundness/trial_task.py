@@ -13,6 +13,7 @@ from mrtools.engine.map_task import MapTask
 from mrtools.engine.tasks import Result, Task
 from mrtools.errors import InputError, MrtoolsError
 from mrtools.plan.steps import RoleName
+from mrtools.records import acceleration
 from mrtools.soundness import chance
 from mrtools.soundness.conditions import Conditions
 from mrtools.soundness.evidence import Evidence
@@ -65,6 +66,7 @@ class TrialTask(Task):
         return result
 
     def _prepare(self, evidence: Evidence) -> None:
+        acceleration.allowed = False  # a check watches what a task imports
         attempt = self.conditions.of(self.step.number).attempt
         chance.reseed([], f"{os.path.basename(self.directory)} {attempt and self.conditions.seed}")
         if attempt:

@@ -12,7 +12,8 @@ from mrjob import protocol
 
 from mrtools.records.framing import uniform_width
 from mrtools.records.lines import decode_text
-from mrtools.task.jsontext import STANDARD, Json
+from mrtools.task.jsontext import Json
+from mrtools.task.standard_json import STANDARD
 
 Pairs = Iterable[Any]
 
@@ -97,22 +98,14 @@ def _ultra() -> Json:
     return Json(protocol.ujson.dumps, protocol.ujson.loads, protocol.ujson.dumps)
 
 
-def _standard(accelerated: bool) -> Json:
-    if not accelerated:
-        return STANDARD
-    from mrtools.task.fast_json import FAST
-
-    return FAST
-
-
-def codec_of(function: Callable[..., Any], accelerated: bool = False) -> Codec:
+def codec_of(function: Callable[..., Any]) -> Codec:
     """Return the codec for a protocol's method. Subclasses may differ, so they get no shortcut."""
     owner = getattr(function, "__self__", None)
     kind = type(owner)
     if getattr(function, "__name__", "") not in ("read", "write"):
         return Codec(function)
     if kind in (protocol.StandardJSONProtocol, protocol.StandardJSONValueProtocol):
-        return Codec(function, _standard(accelerated), keyed=kind is protocol.StandardJSONProtocol)
+        return Codec(function, STANDARD, keyed=kind is protocol.StandardJSONProtocol)
     if kind in (protocol.UltraJSONProtocol, protocol.UltraJSONValueProtocol):
         return Codec(function, _ultra(), keyed=kind is protocol.UltraJSONProtocol)
     if kind in (protocol.TextProtocol, protocol.TextValueProtocol):

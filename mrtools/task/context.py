@@ -36,8 +36,6 @@ class TaskContext:
     on_status: Callable[[str], object] = str
     #: A person may be at the terminal, using the debugger.
     attended: bool = False
-    #: The task is large enough to repay importing numpy and msgspec, which nodes may lack.
-    accelerated: bool = False
     counters: Counters = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
     _job_class: Any = None

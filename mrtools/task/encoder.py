@@ -37,7 +37,7 @@ class Encoder:
             self._flush()
             if self._written == before:
                 return
-            if has_dicts and self._codec.json and self._codec.json.slow_in_bulk:
+            if has_dicts and self._codec.json and self._codec.json.is_slow_in_bulk:
                 self._take = self._encode_json
 
     def write(self, data: bytes) -> None:

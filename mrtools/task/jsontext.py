@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -18,9 +17,6 @@ _MARK = "\0"
 class Json:
     """One JSON library."""
 
-    #: Encoding a dict on the spot costs less than copying it, to encode many in one call.
-    slow_in_bulk = True
-
     def __init__(
         self,
         dumps: Callable[[Any], str],
@@ -35,6 +31,11 @@ class Json:
         self._between = dumps([0, _MARK, 0])[2:-2]
         self._between_strings = dumps(["", ""])[2:-2]
         self._unescaped = bytes(code for code in range(128) if len(dump_str(chr(code))) == 3)
+
+    @property
+    def is_slow_in_bulk(self) -> bool:
+        """Whether to encode a dict on the spot, and not copy it to encode many in one call."""
+        return True
 
     def collect(
         self, pairs: Iterable[Any], keys: list[Any], values: list[Any], *, as_read: bool = False
@@ -143,15 +144,3 @@ class Json:
 
     def _load_array(self, data: bytes) -> Any:
         return self.loads(data.decode())
-
-
-def _standard() -> Json:
-    escape = json.encoder.encode_basestring_ascii
-    # json.dumps builds this encoder anew on every call.
-    encode = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-        None, json.JSONEncoder().default, escape, None, ": ", ", ", False, False, True
-    )
-    return Json(lambda value: "".join(encode(value, 0)), json.loads, escape, encode)
-
-
-STANDARD = _standard()

@@ -83,5 +83,5 @@ class Mapper:
     def combine(self, block: bytes, deliver: Deliver) -> None:
         """Run the combiner once, on lines in any order."""
         context, layout = self._context, self._context.step.layout
-        table = table_of(block, layout, accelerated=context.accelerated).sorted()
+        table = table_of(block, layout).sorted()
         run_on_groups(context, "combiner", [table], deliver, layout)

@@ -15,6 +15,7 @@ from mrtools.plan import properties as names
 from mrtools.plan.job import plan_step
 from mrtools.plan.source import JobSource
 from mrtools.plan.steps import Step
+from mrtools.records import acceleration
 from mrtools.records.compression import stream_chunks
 from mrtools.records.framing import uniform_width
 from mrtools.records.lines import whole_lines
@@ -49,6 +50,7 @@ def run_task(
     raw_input: tuple[str, str] | None = None,
 ) -> None:
     """Run one task. A mapper runs its combiner too. Raises TaskError if the job fails."""
+    acceleration.allowed = False
     flags = [f"--step-num={step}", f"--{role}"]
     source = replace(source, loaded=source.load(flags))
     job = source.load()([*flags, *source.args])

@@ -62,7 +62,7 @@ class Script:
     def codecs_of(self, role: RoleName) -> list[Codec]:
         """Return how a role of this step reads, and how it writes."""
         functions = self.job.pick_protocols(self.context.step.number, role)
-        return [codec_of(function, self.context.accelerated) for function in functions]
+        return list(map(codec_of, functions))
 
     def run_lines(self, blocks: Iterator[bytes], deliver: Callable[[bytes], object]) -> None:
         """Run on blocks of lines, and pass blocks of lines to *deliver*."""

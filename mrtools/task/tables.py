@@ -13,12 +13,10 @@ from itertools import chain, compress, count
 from operator import ne, sub
 from typing import Any, Protocol
 
-from mrtools.plan.layout import Layout
+from mrtools.plan.layout import Layout, Rank
+from mrtools.records import acceleration
 from mrtools.records.framing import NO_VALUE, to_block, to_lines
 from mrtools.records.lines import in_pieces
-
-#: What a line sorts by: its key, and with SORT_VALUES then the whole line.
-Rank = tuple[str, ...]
 
 
 class Table(Protocol):
@@ -66,13 +64,13 @@ class ListTable:
 
     def ranks(self) -> list[Rank]:
         """Return what each line sorts by."""
-        keys = self._ranked(self._columns[0])
-        return list(zip(keys, to_lines(self._block)) if self._layout.sort_values else zip(keys))
+        return self._layout.ranks(self._columns[0], to_lines(self._block))
 
     def sorted(self) -> Table:
         groups = piles(self._block, self._columns[0])
-        ranked = dict(zip(self._ranked(list(groups)), groups.values()))
-        ordered = list(map(ranked.__getitem__, sorted(ranked)))
+        if comparator := self._layout.comparator:
+            groups = dict(zip(comparator.rank(list(groups)), groups.values()))
+        ordered = list(map(groups.__getitem__, sorted(groups)))
         if self._layout.sort_values:
             deque(map(list.sort, ordered), maxlen=0)
         return ListTable(to_block(chain.from_iterable(ordered)), self._layout)
@@ -101,9 +99,6 @@ class ListTable:
         values = self._columns[1]
         return to_block([v.strip(NO_VALUE) for v in values] if NO_VALUE in values else values)
 
-    def _ranked(self, keys: list[str]) -> list[str]:
-        return self._layout.comparator.rank(keys) if self._layout.comparator else keys
-
 
 def piles(block: bytes, labels: Iterable[Any]) -> dict[Any, list[str]]:
     """Return the lines of *block* by their labels."""
@@ -121,8 +116,8 @@ def blocks_of(table: Table) -> Iterator[bytes]:
     return (piece.block() for piece in table.pieces())
 
 
-def table_of(block: bytes, layout: Layout, *, accelerated: bool) -> Table:
-    if not (accelerated and block):
+def table_of(block: bytes, layout: Layout) -> Table:
+    if not acceleration.repays(len(block)):
         return ListTable(block, layout)
     from mrtools.task.array_table import ArrayTable
 

@@ -4,7 +4,6 @@ JSONProtocol is ujson's when that is installed, so CI runs this file both with a
 """
 
 import collections
-import contextlib
 import datetime
 import enum
 import io
@@ -29,8 +28,8 @@ from mrjob.step import MRStep
 from mrtools.records.framing import to_block
 from mrtools.task.codecs import codec_of
 from mrtools.task.encoder import Encoder
-from mrtools.task.fast_json import FAST
-from mrtools.task.jsontext import STANDARD
+from mrtools.task.standard_json import STANDARD
+from tests.support import accelerated
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -123,17 +122,6 @@ class Generated(MRJob):
         yield key, sorted(map(repr, values))
 
 
-@contextlib.contextmanager
-def accelerated(on=True):
-    """Take the paths that are meant for large inputs, whatever the size."""
-    with (
-        patch("mrtools.engine.tasks.Task.accelerated", on),
-        patch("mrtools.task.fast_json._FEW", 1),
-        patch("mrtools.records.radix._FEW_ROWS", 1),
-    ):
-        yield
-
-
 def through_mrjob(job_class, lines):
     job = job_class(["--no-conf", "--num-cores=1"]).sandbox(io.BytesIO("\n".join(lines).encode()))
     with job.make_runner() as runner:
@@ -161,7 +149,7 @@ def test_generated_jobs_agree(pairs, data, internal, sort_values, combining, ext
     traits.update(combining=combining, extra_steps=extra_steps, __module__=__name__)
     job_class = type("Case", (Generated,), traits)
     job_class.mr_job_script = classmethod(lambda cls: __file__)
-    with accelerated(data.draw(st.booleans())):
+    with accelerated(data.draw(st.booleans())), patch("mrtools.records.radix._FEW_ROWS", 1):
         result = mrtools.run(job_class, lines, ["-r", "inline", *args])
     expected, counters = through_mrjob(job_class, lines)
     assert sorted(map(repr, result)) == expected
@@ -178,17 +166,17 @@ ordinary = st.recursive(
 
 @settings(max_examples=400)
 @given(st.lists(values, min_size=1, max_size=3) | st.lists(ordinary, min_size=1, max_size=3))
-@pytest.mark.parametrize("library", [STANDARD, FAST], ids=["standard", "fast"])
-def test_bulk_json_is_the_protocols(library, items):
+@pytest.mark.parametrize("fast", [False, True])
+def test_bulk_json_is_the_protocols(fast, items):
     texts = [json.dumps(item) for item in items]
     decoded = [json.loads(text) for text in texts]
     names, copies = [], []
-    library.collect([("key", item) for item in items], names, copies, as_read=True)
+    STANDARD.collect([("key", item) for item in items], names, copies, as_read=True)
     assert repr(copies) == repr(decoded)
-    with accelerated():
-        assert library.dump_all(copies) == [json.dumps(copy) for copy in decoded]
-        assert repr(library.load_lines(to_block(texts))) == repr(decoded)
-        loose = library.dump_lines(names, copies, exact=False).splitlines()
+    with accelerated(fast):
+        assert STANDARD.dump_all(copies) == [json.dumps(copy) for copy in decoded]
+        assert repr(STANDARD.load_lines(to_block(texts))) == repr(decoded)
+        loose = STANDARD.dump_lines(names, copies, exact=False).splitlines()
     assert repr([json.loads(line.removeprefix(b'"key"\t')) for line in loose]) == repr(decoded)
 
 
@@ -197,7 +185,7 @@ def test_bulk_json_is_the_protocols(library, items):
 )
 def test_what_the_protocol_refuses_is_refused(odd):
     for value in (odd, (odd,), [[odd]], {"name": odd}, *([] if odd == {1} else [{odd: 1}])):
-        encoder = Encoder(codec_of(protocol.StandardJSONProtocol().write, True), print)
+        encoder = Encoder(codec_of(protocol.StandardJSONProtocol().write), print)
         with accelerated(), pytest.raises(TypeError):
             encoder.consume([("key", value)])
 
@@ -263,8 +251,8 @@ def test_mrjobs_example_that_reads_an_archive_of_pages(shell):
 @pytest.mark.parametrize("fast", [False, True])
 def test_output_is_spelt_as_the_protocol_spells_it(kind, fast, pairs):
     blocks = []
-    encoder = Encoder(codec_of(kind().write, fast), blocks.append)
-    with accelerated():
+    encoder = Encoder(codec_of(kind().write), blocks.append)
+    with accelerated(fast):
         encoder.consume(pairs)
         encoder.consume(pairs)
     encoder.close()

@@ -16,6 +16,7 @@ from mrtools.records.ordering import Comparator
 from mrtools.records.partitioning import Partitioner
 from mrtools.task.array_table import ArrayTable
 from mrtools.task.tables import ListTable
+from tests.support import accelerated
 
 fields = st.one_of(
     st.text("ab\0\x01,\xff", max_size=3),
@@ -107,14 +108,18 @@ def written(path, pieces, layout):
 
 
 @given(st.lists(blocks(), min_size=1, max_size=7), layouts, st.booleans())
-def test_merging_equals_sorting_everything(tmp_path, pieces, layout, accelerated):
+def test_merging_equals_sorting_everything(tmp_path, pieces, layout, fast):
     runs = written(tmp_path / "runs", pieces, layout)
-    with (tmp_path / "scratch").open("wb") as scratch, patch("mrtools.engine.merge._MOST_RUNS", 2):
-        tables = Merger(layout, 1, accelerated).merge(runs, scratch)
+    with (
+        (tmp_path / "scratch").open("wb") as scratch,
+        patch("mrtools.engine.merge._MOST_RUNS", 2),
+        accelerated(fast),
+    ):
+        tables = Merger(layout, 1).merge(runs, scratch)
         merged = b"".join(table.block() for table in tables)
         with (tmp_path / "unsorted").open("wb") as file:
             unsorted = [write_run(file, [piece]) for piece in pieces]
-        tables = Merger(layout, 3000, accelerated).sort(unsorted, scratch)
+        tables = Merger(layout, 3000).sort(unsorted, scratch)
         assert b"".join(table.block() for table in tables) == merged
     assert merged == ListTable(b"".join(pieces), layout).sorted().block()
 

@@ -13,47 +13,35 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from mrtools.records.framing import to_lines
 from mrtools.records.spans import NEWLINE
-from mrtools.task.jsontext import STANDARD, Json
 
-#: Fewer items than this do not repay the checks.
-_FEW = 16
 _PACKED_NAN_OR_INFINITY = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
 _ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'",:\n'))
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 
-class FastJson(Json):
-    slow_in_bulk = False
+def dump_lines(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) -> bytes:
+    """Return what Json.dump_lines() would, or nothing."""
+    items = values
+    if keys:
+        items = [*keys, *values]
+        items[::2], items[1::2] = keys, values
+    block = _compact(items)
+    if exact or not (keys and _are_plain_text(keys)):
+        block = _respelt(block)
+    return _paired(block) if keys and block else block
 
-    def dump_all(self, items: Sequence[Any]) -> list[str]:
-        block = _respelt(_compact(items))
-        return to_lines(block) if block else super().dump_all(items)
 
-    def dump_lines(self, keys: list[Any] | None, values: list[Any], *, exact: bool = True) -> bytes:
-        items = values
-        if keys:
-            items = keys + values
-            items[::2], items[1::2] = keys, values
-        block = _compact(items)
-        if exact or not (keys and _are_plain_text(keys)):
-            block = _respelt(block)
-        if not block:
-            return super().dump_lines(keys, values)
-        return _paired(block) if keys else block
-
-    def _load_array(self, data: bytes) -> Any:
-        try:
-            return msgspec.json.decode(data)
-        except ValueError:  # NaN, infinities and lone surrogates too
-            return super()._load_array(data)
+def load(data: bytes) -> Any:
+    """Return the value of JSON, or None for NaN, infinities, lone surrogates and what is bad."""
+    try:
+        return msgspec.json.decode(data)
+    except ValueError:
+        return None
 
 
 def _compact(items: Sequence[Any]) -> bytes:
     """Return a line for each item, or nothing if one would not decode as it should."""
-    if len(items) < _FEW:
-        return b""
     try:
         block = _encode_lines(items)
         lossy = b"null" in block and _PACKED_NAN_OR_INFINITY.search(msgspec.msgpack.encode(items))
@@ -90,6 +78,3 @@ def _paired(block: bytes) -> bytes:
     data = np.frombuffer(block, np.uint8).copy()
     data[np.flatnonzero(data == NEWLINE)[::2]] = ord("\t")
     return data.tobytes()
-
-
-FAST = FastJson(STANDARD.dumps, STANDARD.loads, STANDARD.dump_str, STANDARD.pieces)

@@ -1,0 +1,32 @@
+"""When to use numpy and msgspec. They change nothing but the time taken.
+
+Importing them takes as long as a small job, so a process waits until it has met enough data.
+"""
+
+from __future__ import annotations
+
+#: Nodes may lack the libraries, and another interpreter may be unable to load ours.
+allowed = True
+#: Below this many bytes, the libraries' own overhead is the greater cost.
+_SMALLEST = 2048
+_PATIENCE = 1 << 19
+_handled = 0
+
+
+def repays(size: int) -> bool:
+    """Return whether to use the libraries for *size* bytes of records."""
+    global _handled
+    if not allowed or size < _SMALLEST:
+        return False
+    _handled += size
+    return is_on()
+
+
+def is_on() -> bool:
+    return _handled >= _PATIENCE
+
+
+def turn_on() -> None:
+    """Use the libraries from now on, here and in forks of this process."""
+    global _handled
+    _handled = _PATIENCE
