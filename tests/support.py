@@ -16,4 +16,4 @@ def wait_until(condition, seconds=120):
 
 def accelerated(on=True):
     """Take, or keep off, the paths that are meant for large inputs, whatever the size."""
-    return patch.multiple("mrtools.records.acceleration", allowed=on, _SMALLEST=1, _PATIENCE=0)
+    return patch.multiple("mrtools.records.acceleration", allowed=on, _SMALLEST=1, PATIENCE=0)

@@ -90,6 +90,8 @@ def plan_job(
 
 def leaves_no_trace(job: MRJob) -> bool:
     """Return whether the job's tasks could not tell if they shared a process."""
+    if type(job).__module__.startswith("streaming_jobs."):  # our own, and not a user's subclass
+        return True
     hooks = [step[name] for step in job.steps() for name in HOOK_NAMES]
     return is_self_contained([*hooks, *overriding_methods(job)], job)
 

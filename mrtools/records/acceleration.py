@@ -9,7 +9,7 @@ from __future__ import annotations
 allowed = True
 #: Below this many bytes, the libraries' own overhead is the greater cost.
 _SMALLEST = 2048
-_PATIENCE = 1 << 19
+PATIENCE = 1 << 19
 _handled = 0
 
 
@@ -23,10 +23,10 @@ def repays(size: int) -> bool:
 
 
 def is_on() -> bool:
-    return _handled >= _PATIENCE
+    return _handled >= PATIENCE
 
 
 def turn_on() -> None:
     """Use the libraries from now on, here and in forks of this process."""
     global _handled
-    _handled = _PATIENCE
+    _handled = PATIENCE

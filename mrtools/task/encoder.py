@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import islice
+from math import inf
 from typing import Any
 
+from mrtools.records import acceleration
 from mrtools.records.framing import to_block
 from mrtools.records.lines import LineWriter
 from mrtools.task.batches import next_batch
@@ -18,7 +20,10 @@ class Encoder:
     def __init__(
         self, codec: Codec, deliver: Callable[[bytes], object], *, exact: bool = True
     ) -> None:
-        self._codec, self._exact = codec, exact
+        self._codec = codec
+        #: How many bytes to spell exactly. Later steps are cut by size, so the spelling must
+        #: follow from this task's records, and not from what its process has imported.
+        self._exact_for = inf if exact else acceleration.PATIENCE
         self._output = LineWriter(deliver, "the job's output")
         #: Pairs that wait to be encoded in one call, or else lines that are encoded already.
         self._keys: list[Any] = []
@@ -80,7 +85,8 @@ class Encoder:
         json, lines, values = self._codec.json, self._lines, self._values
         if json and values:
             keys = self._keys if self._codec.keyed else None
-            block = json.dump_lines(keys, values, exact=self._exact)
+            block = json.dump_lines(keys, values, exact=self._exact_for > 0)
+            self._exact_for -= len(block)
         elif lines:
             block = to_block(lines) if json else b"\n".join(lines) + b"\n"
         else:

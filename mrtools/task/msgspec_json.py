@@ -7,17 +7,20 @@ sees only what Json.collect() has let through. Its spelling differs in ways that
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from mrtools.records.spans import NEWLINE
+from mrtools.records.spans import NEWLINE, Ints
 
 _PACKED_NAN_OR_INFINITY = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
-_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'",:\n'))
-_encode_lines = msgspec.json.Encoder().encode_lines
+_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'",:\n\\'))
+_LONG_ITEM, _GLANCE = 200, 4096
+_encode_lines, _pack = msgspec.json.Encoder().encode_lines, msgspec.msgpack.encode
+_spaced: Callable[[bytes], Any] = partial(msgspec.json.format, indent=0)
 
 
 def dump_lines(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) -> bytes:
@@ -26,9 +29,14 @@ def dump_lines(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) ->
     if keys:
         items = [*keys, *values]
         items[::2], items[1::2] = keys, values
-    block = _compact(items)
-    if exact or not (keys and _are_plain_text(keys)):
-        block = _respelt(block)
+    exact = exact or not (keys and _are_plain(keys))
+    try:
+        block = _encode_lines(items)
+        if _spells_floats_otherwise(items, block, exact):
+            return b""
+    except (ValueError, OverflowError):
+        return b""
+    block = _respelt(block) if exact else block
     return _paired(block) if keys and block else block
 
 
@@ -40,36 +48,53 @@ def load(data: bytes) -> Any:
         return None
 
 
-def _compact(items: Sequence[Any]) -> bytes:
-    """Return a line for each item, or nothing if one would not decode as it should."""
-    try:
-        block = _encode_lines(items)
-        lossy = b"null" in block and _PACKED_NAN_OR_INFINITY.search(msgspec.msgpack.encode(items))
-    except (ValueError, OverflowError):
-        return b""
-    return b"" if lossy else block
+def _spells_floats_otherwise(items: Sequence[Any], block: bytes, exact: bool) -> bool:
+    """Return whether NaN or infinity may have become null or, if *exact*, an exponent differs."""
+    if len(block) > _LONG_ITEM * len(items) and b"\xcb" not in _pack(items):
+        return False  # there is no float, which is quicker to see in MessagePack
+    data = np.frombuffer(block, np.uint8)
+    if _holds(data, b"null") and _PACKED_NAN_OR_INFINITY.search(_pack(items)):
+        return True
+    return exact and (
+        _holds(data, b".0000") or bool(((data[1:] == ord("e")) & (data[:-1] - ord("0") < 10)).any())
+    )
+
+
+def _holds(data: Ints, word: bytes) -> bool:
+    """As `in`, which is ten times slower for short words."""
+    size = max(len(data) - len(word) + 1, 0)
+    found = data[:size] == word[0]
+    for offset in reversed(range(1, len(word))):
+        if not found.any():
+            return False
+        found &= data[offset : offset + size] == word[offset]
+    return bool(found.any())
 
 
 def _respelt(block: bytes) -> bytes:
-    """Return compact JSON as the standard library spells it, or nothing if that is hard."""
-    data = np.frombuffer(block, np.uint8)
-    if not block or data.max() > ord("~") or b".0000" in block:
-        return b""  # it would escape a character, or write an exponent
-    if ((data[1:] == ord("e")) & (data[:-1] - ord("0") < 10)).any():
+    """Return compact JSON spaced as by the standard library, or nothing if that would escape it."""
+    if not block.isascii() or b"\x7f" in block:
         return b""
-    if b"," not in block and b":" not in block:
+    if b"[" not in block and b"{" not in block:
         return block
-    punctuation = block.translate(None, _ALL_BUT_PUNCTUATION)
-    if b"\\" in block or b'"' in punctuation.replace(b'""', b""):
-        return b""  # there may be commas and colons inside strings
-    return block.replace(b",", b", ").replace(b":", b": ")
+    # Most strings hold no comma or colon, and then each of those needs a space.
+    start = block[:_GLANCE].rpartition(b"\n")[0]
+    if start and _has_plain_strings(start) and _has_plain_strings(block):
+        return block.replace(b",", b", ").replace(b":", b": ")
+    return b"\n".join([*map(_spaced, block.split(b"\n")[:-1]), b""])
 
 
-def _are_plain_text(keys: list[Any]) -> bool:
+def _has_plain_strings(block: bytes) -> bool:
+    marks = block.translate(None, _ALL_BUT_PUNCTUATION)
+    return 2 * marks.count(b'""') == marks.count(b'"') and b"\\" not in marks
+
+
+def _are_plain(keys: list[Any]) -> bool:
+    """Return whether both libraries are sure to spell *keys* alike."""
     try:
         text = "".join(keys)
     except TypeError:
-        return False
+        return set(map(type, keys)) <= {int, type(None)}
     return text.isascii() and "\x7f" not in text
 
 

@@ -41,7 +41,8 @@ class _Standard(Json):
 
 
 def _dump_quickly(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) -> bytes:
-    if not acceleration.repays(weigh(values[:1]) * len(values) // 4):
+    size = weigh(values[:1]) * len(values) // 4
+    if not (acceleration.repays(size) if exact else acceleration.allowed):
         return b""
     from mrtools.task import msgspec_json
 

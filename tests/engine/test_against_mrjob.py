@@ -158,7 +158,7 @@ def test_generated_jobs_agree(pairs, data, internal, sort_values, combining, ext
 
 numbers = st.floats() | st.floats(-1e-3, 1e-3) | st.floats(1e15, 1e22) | st.integers()
 ordinary = st.recursive(
-    st.none() | numbers | st.text("e0.,: null", max_size=5),
+    st.none() | numbers | st.text('e0.,: null[\\"', max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("k:", max_size=2), inner),
     max_leaves=3,
 )
