@@ -1,12 +1,17 @@
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import chain, repeat
 
-from mrtools.toolkit import Rows
+from mrtools.task.batches import weigh
+from mrtools.toolkit import Rows, in_order
 from mrtools.toolkit.rows import spell_lines
-from mrtools.toolkit.spooling import without_repeats
+from mrtools.toolkit.spooling import chunks, without_repeats
 from streaming_jobs._options import names
-from streaming_jobs._tables import Pairs, TableJob, from_buckets, in_buckets
+from streaming_jobs._tables import BETWEEN, Pairs, TableJob, in_buckets
+
+#: Bytes of different lines that a task remembers.
+HELD = 16 << 20
 
 
 class DistinctRows(TableJob):
@@ -24,18 +29,39 @@ class DistinctRows(TableJob):
     def header(self, rows: Rows) -> Sequence[str]:
         return self.options.by or rows.header.names
 
+    def mapper_init(self) -> None:
+        self.held: dict[str, None] = {}
+
     def map_rows(self, rows: Rows) -> Pairs:
         if self.options.by:
             cells = list(map(rows.keys, self.options.by))
             lines = spell_lines(cells, verbatim=self.options.verbatim)
         else:
             lines = rows.tidied().lines()
-        lines = list(dict.fromkeys(lines))
-        self.warn_of_lookalikes(lines[:100])  # a look at them all would cost a tenth of the time
-        return in_buckets(self.data_lines(lines, self.header(rows)), 5)
+        self.held.update(zip(lines, repeat(None)))
+        self.columns = self.header(rows)
+        return self.mapper_final() if is_full(self.held, lines) else ()
+
+    def mapper_final(self) -> Pairs:
+        lines, self.held = list(self.held), {}
+        if not lines:
+            return ()
+        self.warn_of_lookalikes(lines[:5000])  # a look at them all would take too long
+        return in_buckets(self.data_lines(lines, self.columns), 5)
 
     def reduce_rows(self, start: str, buckets: Iterator[str]) -> Iterable[str]:
-        return without_repeats(from_buckets(buckets))
+        lines = chain.from_iterable(bucket.split(BETWEEN) for bucket in buckets)
+        seen: set[str] = set()
+        for chunk in chunks(lines, 10_000):
+            seen.update(chunk)
+            if is_full(seen, chunk):
+                return without_repeats(in_order(chain(seen, lines)))
+        return sorted(seen)
+
+
+def is_full(held: Sized, latest: Sequence[str]) -> bool:
+    """Return whether *held* has its share of memory, if its lines are like the latest."""
+    return len(held) * weigh(latest) > HELD * len(latest)
 
 
 if __name__ == "__main__":

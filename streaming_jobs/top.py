@@ -7,7 +7,6 @@ from itertools import chain, compress
 from operator import neg
 
 from mrtools.toolkit import Rows
-from mrtools.toolkit.numbers import plain_numbers
 from streaming_jobs._columns import column
 from streaming_jobs._grouping import group
 from streaming_jobs._options import names, positive
@@ -52,7 +51,7 @@ class TopRows(TableJob):
     def contenders(self, rows: Rows) -> Rows:
         """Return the rows that may win. Floats are too coarse to rank, but rule most out fast."""
         by, smallest = self.options.by, self.options.smallest
-        floats = plain_numbers(rows.column(by.name), rows.header.decimal, float)
+        floats = rows.floats(by.name)
         if not floats or by.kind == "text":
             return rows
         if smallest:

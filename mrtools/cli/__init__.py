@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from importlib import import_module
+from types import ModuleType
 
 from mrtools.exits import reporting_failure
 
@@ -38,8 +40,17 @@ def main() -> int:
         print(_USAGE, file=sys.stdout if asked else sys.stderr)
         return 0 if asked else 2
     with reporting_failure():
-        status: int = import_module(f"mrtools.cli.{command}").main(argv)
+        status: int = _import_for_good(f"mrtools.cli.{command}").main(argv)
     return status
+
+
+def _import_for_good(name: str) -> ModuleType:
+    """Import a module, and spare the garbage collector what that makes: a tenth of a tiny job."""
+    gc.disable()
+    module = import_module(name)
+    gc.freeze()
+    gc.enable()
+    return module
 
 
 def _not_a_command(word: str) -> str:

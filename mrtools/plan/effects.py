@@ -58,12 +58,17 @@ def _summary(code: CodeType) -> _Summary:
         for part in parts
         for op in dis.get_instructions(part)
     )
-    names = frozenset(name for part in parts for name in part.co_names)
+    names = _names_in(code)
     suspect = dis.opmap["STORE_SUBSCR"] in opcodes or not _MUTATORS.isdisjoint(names)
     mutates = suspect and any(map(_mutates, parts))
     sets_variables = sets_enclosed or dis.opmap["STORE_GLOBAL"] in opcodes
     sets_attributes, imports = (dis.opmap[op] in opcodes for op in ("STORE_ATTR", "IMPORT_NAME"))
     return _Summary(sets_attributes, sets_variables, mutates, imports, names)
+
+
+@lru_cache(maxsize=1024)
+def _names_in(code: CodeType) -> frozenset[str]:
+    return frozenset(name for part in nested_code(code) for name in part.co_names)
 
 
 def _mutates(code: CodeType) -> bool:
@@ -80,7 +85,7 @@ def _mutates(code: CodeType) -> bool:
 
 def names_used(function: FunctionType) -> frozenset[str]:
     """Return the global names and attributes that a function mentions."""
-    return _summary(function.__code__).names
+    return _names_in(function.__code__)
 
 
 def _reachable(roots: Iterable[Any], job: object) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 allowed = True
 #: Below this many bytes, the libraries' own overhead is the greater cost.
 _SMALLEST = 2048
-PATIENCE = 1 << 19
+PATIENCE = 3 << 19
 _handled = 0
 
 

@@ -15,7 +15,7 @@ from mrtools.records.keyfields import Span
 from mrtools.records.ordering import Comparator
 from mrtools.records.partitioning import Partitioner
 from mrtools.records.radix import Ranking, dense_ranks
-from mrtools.records.spans import Fields, Ints, gather, java_hashes
+from mrtools.records.spans import Fields, Ints, gather, java_hashes, plain_floats
 
 _SIGN = np.uint64(1 << 63)
 
@@ -79,14 +79,8 @@ def _by_span(ranking: Ranking, block: bytes, span: Span, starts: Ints, ends: Int
     if not span.numeric:
         ranking.by_bytes(starts, ends, reverse=span.reverse)
         return True
-    import msgspec
-
-    lines = gather(block, starts, ends)
-    try:
-        numbers = msgspec.json.decode(b"[%b]" % lines[:-1].replace(b"\n", b","), type=list[float])
-    except ValueError:
-        return False
-    if len(numbers) != len(starts) or lines.translate(None, b"0123456789.-\n"):
+    numbers = plain_floats(gather(block, starts, ends))
+    if not numbers:
         return False
     bits = (np.fromiter(numbers, float, len(numbers)) + 0.0).view(np.uint64)  # -0.0 becomes 0.0
     ranking.by_numbers(np.where(bits & _SIGN, ~bits, bits | _SIGN), reverse=span.reverse)

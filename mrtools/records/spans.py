@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,7 +25,7 @@ class Fields:
     """Where the lines of a block are, and the fields that one byte separates in them."""
 
     def __init__(self, block: bytes, separator: str) -> None:
-        data = np.frombuffer(block, np.uint8)
+        self._block, data = block, np.frombuffer(block, np.uint8)
         self._marks = np.flatnonzero((data == NEWLINE) | (data == ord(separator)))
         self._last = np.flatnonzero(data[self._marks] == NEWLINE)
         self._before = np.append(-1, self._last[:-1])
@@ -38,6 +39,14 @@ class Fields:
     def start_of(self, field: int) -> Ints:
         """Return where a field starts, which is past the end of a line that lacks it."""
         return self.end_of(field - 1) + 1 if field > 1 else self.starts
+
+    def column(self, field: int) -> bytes:
+        """Return a field that every line has, as a block of lines."""
+        return gather(self._block, self.start_of(field), self.end_of(field))
+
+    def lines(self, positions: Sequence[int]) -> bytes:
+        rows = np.array(positions)
+        return gather(self._block, self.starts[rows], self.ends[rows])
 
 
 def gather(block: bytes, starts: Ints, ends: Ints) -> bytes:
@@ -59,6 +68,18 @@ def gather(block: bytes, starts: Ints, ends: Ints) -> bytes:
         width = 2 * width + 1
     result[stops - 1] = NEWLINE
     return result.tobytes()
+
+
+def plain_floats(block: bytes) -> list[float] | None:
+    """Return the number on each line, if all are written like -12.5 with no leading zero."""
+    if block.translate(None, b"0123456789.-\n"):
+        return None
+    try:
+        return (
+            msgspec.json.decode(b"[%b]" % block[:-1].replace(b"\n", b","), type=list[float]) or None
+        )
+    except ValueError:
+        return None
 
 
 def slices(sizes: Ints, target: int) -> Iterator[slice]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import chain, repeat
 
 from mrtools.errors import InputError
-from mrtools.records.compression import file_chunks, stream_chunks
+from mrtools.records.compression import BLOCK_SIZE, file_chunks, stream_chunks
 from mrtools.records.inputs import InputFile
 from mrtools.records.lines import decode_text, text_start, whole_lines, whole_records
 from mrtools.records.splits import Split
@@ -22,7 +22,8 @@ from mrtools.toolkit.bad_records import BadRecordError
 from mrtools.toolkit.csv_output import unguard
 from mrtools.toolkit.formats import BATCH_SIZE, InputFormat, Reject, joined
 from mrtools.toolkit.numbers import number_in
-from mrtools.toolkit.rows import Header, PlainRows, Row, Rows, tidy
+from mrtools.toolkit.plain_rows import PlainRows
+from mrtools.toolkit.rows import Header, Row, Rows, tidy
 
 _HEAD_LINES = 100
 _LONGEST_RECORD = 16 << 20
@@ -85,7 +86,7 @@ class Csv(InputFormat):
             offset = sum(map(len, head.splitlines(keepends=True)[: table.body]))
             stream.seek(max(offset, len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)))
             offset, cut = stream.tell(), 0
-            blocks = whole_records(stream_chunks(stream, min(size, BATCH_SIZE)), file.path)
+            blocks = whole_records(stream_chunks(stream, min(size, BLOCK_SIZE)), file.path)
             for block in table.whole_records(blocks):
                 # The last split must hold the last row, to see whether it is a total.
                 if offset - cut >= size and block.strip(table.padding):
@@ -160,6 +161,10 @@ def _after_lines(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
         yield block
 
 
+def _has_line(block: bytes, line: bytes) -> bool:
+    return block.startswith(line) or b"\n" + line in block
+
+
 def _ends_file(split: Split) -> bool:
     cut = split.aligned and split.data is None
     return not cut or split.start + split.length >= os.path.getsize(split.path)
@@ -209,13 +214,12 @@ class _Table:
         """Yield the rows in batches. The first is empty, so that a mapper sees every header."""
         yield self._records([], [])
         for block in self.whole_records(joined(blocks, BATCH_SIZE)):
-            count = block.count(b"\n")
-            text = decode_text(block[:-1])
-            if self._is_plain(block, count):
-                rows = PlainRows(self.header, text, self.delimiter, count)
+            if count := self._plain_rows_in(block):
+                rows = PlainRows(self.header, block, self.delimiter, count)
                 yield Records([None] * count, rows, range(line, line + count))
             else:
-                yield self._parse(text, line, split, reject)
+                count = block.count(b"\n")
+                yield self._parse(decode_text(block[:-1]), line, split, reject)
             line += count
 
     def whole_records(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
@@ -250,29 +254,26 @@ class _Table:
         cell = rf'(?:{opening}[^"]*(?:""[^"]*)*"(?!")|(?!{opening}))[^{mark}\r\n]*'
         return re.compile(rf'(?:(?:[^"\r\n]*|{cell}(?:{mark}{cell})*)(?:\r\n?|\n))*'.encode())
 
-    @cached_property
-    def _unusual(self) -> re.Pattern[bytes]:
-        """Return a pattern for lines that are not data: empty, or the header again."""
-        lines = [rf"[ \t{re.escape(self.delimiter)}]*", *map(re.escape, self._repeated_headers)]
-        return re.compile(rf"\n(?:{'|'.join(lines)})\n".encode())
-
     @property
     def _repeated_headers(self) -> tuple[str, ...]:
         # Files that were joined with cat repeat it. In a lone column it may well be a value.
         repeats = self.spelt and len(self.header.names) > 1 and not self.format.verbatim
         return (self.spelt, "\ufeff" + self.spelt) if repeats else ()
 
-    def _is_plain(self, block: bytes, count: int) -> bool:
-        """Return whether cutting at each separator would give just what _parse() gives."""
+    def _plain_rows_in(self, block: bytes) -> int:
+        """Return the number of lines, or 0 if they need more than cutting at each separator."""
+        width = len(self.header.names)
+        if self._spaced or b'"' in block or (b"'" in block and re.search(rb"'[-+=@\t]", block)):
+            return 0
         mark = self.delimiter.encode()
-        others = bytes(range(256)).translate(None, mark + b'\n"')
-        return (
-            not self._spaced
-            and block.translate(None, others)
-            == (mark * (len(self.header.names) - 1) + b"\n") * count
-            and not self._unusual.search(b"\n" + block)
-            and not (b"'" in block and re.search(rb"'[-+=@\t]", block))
-        )
+        empty_row, blanks = mark * (width - 1) + b"\n", b" \t".replace(mark, b"")
+        skeleton = block.translate(None, bytes(range(256)).translate(None, mark + b"\n"))
+        count = len(skeleton) // width
+        squeezed = block.translate(None, blanks) if any(map(block.__contains__, blanks)) else block
+        headers = (f"{header}\n".encode() for header in self._repeated_headers)
+        if skeleton != empty_row * count or _has_line(squeezed, empty_row):
+            return 0
+        return 0 if any(_has_line(block, header) for header in headers) else count
 
     def _parse(self, text: str, first: int, split: Split, reject: Reject) -> Records:
         lines = text.split("\n")

@@ -12,7 +12,7 @@ from itertools import repeat
 from typing import Any, ClassVar
 
 from mrtools.errors import InputError
-from mrtools.toolkit.csv_output import may_need_guard, spell_column
+from mrtools.toolkit.csv_output import spell_column
 from mrtools.toolkit.numbers import parse_number, plain_numbers
 
 
@@ -25,10 +25,10 @@ def _tidied(cells: Sequence[str]) -> Sequence[str]:
     joined = "".join(cells)
     if not joined.isascii():
         return list(map({cell: tidy(cell) for cell in set(cells)}.__getitem__, cells))
-    return list(map(str.strip, cells)) if _has_spaces(joined) or "\n" in joined else cells
+    return list(map(str.strip, cells)) if has_spaces(joined) or "\n" in joined else cells
 
 
-def _has_spaces(ascii_text: str) -> bool:
+def has_spaces(ascii_text: str) -> bool:
     return any(space in ascii_text for space in " \t\r\v\f\x1c\x1d\x1e\x1f")
 
 
@@ -159,6 +159,10 @@ class Rows(Sequence[Row]):
         cells, decimal = self.column(name), self.header.decimal
         return plain_numbers(cells, decimal) or [parse_number(c, name, decimal) for c in cells]
 
+    def floats(self, name: str) -> list[float] | None:
+        """Return a column as floats, quickly, or None unless every cell is written like -12.5."""
+        return plain_numbers(self.column(name), self.header.decimal, float)
+
     def lines(self) -> list[str]:
         """Return each row as a line of comma-separated output."""
         return spell_lines(self.columns(), verbatim=self.header.verbatim)
@@ -168,39 +172,3 @@ def spell_lines(columns: Sequence[Sequence[str]], *, verbatim: bool) -> list[str
     """Return the rows that *columns* make, as lines of comma-separated output."""
     spelt = [spell_column(cells, verbatim=verbatim) for cells in columns]
     return list(map(",".join, zip(*spelt)))
-
-
-class PlainRows(Rows):
-    """Lines with no quotes and the right number of cells, which are cut only when asked for."""
-
-    def __init__(self, header: Header, text: str, delimiter: str, count: int) -> None:
-        self.header, self._text, self._delimiter, self._count = header, text, delimiter, count
-
-    def __len__(self) -> int:
-        return self._count
-
-    def take(self, positions: Sequence[int]) -> Rows:
-        if not positions:
-            return Rows(self.header, [[] for _ in self.header.names])
-        text = "\n".join(map(self._lines.__getitem__, positions))
-        return PlainRows(self.header, text, self._delimiter, len(positions))
-
-    def column_at(self, position: int) -> Sequence[str]:
-        return self._cells[position :: len(self.header.names)]
-
-    def tidied(self) -> Rows:
-        plain = self._text.isascii() and not (_has_spaces(self._text) or self.header.ignore_case)
-        return self if plain else super().tidied()
-
-    def lines(self) -> list[str]:
-        if self._delimiter != "," or may_need_guard(self._text, ",\n"):
-            return super().lines()
-        return self._lines
-
-    @cached_property
-    def _lines(self) -> list[str]:
-        return self._text.split("\n")
-
-    @cached_property
-    def _cells(self) -> list[str]:
-        return self._text.replace("\n", self._delimiter).split(self._delimiter)
