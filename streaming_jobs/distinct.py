@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from itertools import chain, repeat
+from itertools import chain
 
 from mrtools.task.batches import weigh
 from mrtools.toolkit import Rows, in_order
@@ -30,7 +30,7 @@ class DistinctRows(TableJob):
         return self.options.by or rows.header.names
 
     def mapper_init(self) -> None:
-        self.held: dict[str, None] = {}
+        self.held: set[str] = set()
 
     def map_rows(self, rows: Rows) -> Pairs:
         if self.options.by:
@@ -38,15 +38,16 @@ class DistinctRows(TableJob):
             lines = spell_lines(cells, verbatim=self.options.verbatim)
         else:
             lines = rows.tidied().lines()
-        self.held.update(zip(lines, repeat(None)))
+        if not self.held:  # a look at every batch would cost a tenth of the time
+            self.warn_of_lookalikes(dict.fromkeys(lines))
+        self.held.update(lines)
         self.columns = self.header(rows)
         return self.mapper_final() if is_full(self.held, lines) else ()
 
     def mapper_final(self) -> Pairs:
-        lines, self.held = list(self.held), {}
+        lines, self.held = list(self.held), set()
         if not lines:
             return ()
-        self.warn_of_lookalikes(lines[:5000])  # a look at them all would take too long
         return in_buckets(self.data_lines(lines, self.columns), 5)
 
     def reduce_rows(self, start: str, buckets: Iterator[str]) -> Iterable[str]:

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby, repeat
-from operator import itemgetter
+from operator import itemgetter, truediv
 from typing import Any
 
 from mrtools.toolkit import batched, in_order, spooled  # isort: skip
@@ -74,7 +74,7 @@ class TfIdf(DocumentJob):
     def weigh(self, word: str, posting: list[Any]) -> Iterable[tuple[str, str]]:
         holders, cells = posting[0], posting[1].split("\n")
         names, counts = cells[::2], cells[1::2]
-        spelt = {count: f"{word} {count} {holders}" for count in set(counts)}
+        spelt = {count: f"{word} {count}/{holders}" for count in set(counts)}
         group(names, map(spelt.__getitem__, counts), self.held)
         self.postings += len(counts)
         return self.send() if self.postings > HELD else ()
@@ -87,19 +87,26 @@ class TfIdf(DocumentJob):
     def scale(self, name: str, texts: Iterator[str]) -> Iterator[Any]:
         postings = in_order(chain.from_iterable(text.split("\n") for text in texts))
         pieces = spooled(map(self.weights, chunks(postings, LONGEST_RECORD)), held=2)
-        length = math.hypot(*(math.hypot(*piece.values()) for piece in pieces))
-        for piece in pieces:
-            yield name, dict(zip(piece, [weight / length for weight in piece.values()]))
-            self.write_out(len(piece))
+        length = math.hypot(*(math.hypot(*weights) for _, weights in pieces))
+        for words, weights in pieces:
+            yield name, dict(zip(words, map(truediv, weights, repeat(length))))
+            self.write_out(len(words))
 
-    def weights(self, postings: list[str]) -> dict[str, float]:
-        cells, documents = " ".join(postings).split(), self.read_total("documents")
-        return dict(zip(cells[::3], map(weight, cells[1::3], cells[2::3], repeat(documents))))
+    def weights(self, postings: list[str]) -> tuple[list[str], list[float]]:
+        cells = " ".join(postings).split()
+        return cells[::2], list(map(weigher(self.read_total("documents")), cells[1::2]))
 
 
-@lru_cache(maxsize=100_000)
-def weight(count: str, holders: str, documents: int) -> float:
-    return int(count) * (math.log((1 + documents) / (1 + int(holders))) + 1)
+@lru_cache(maxsize=1)
+def weigher(documents: int) -> Callable[[str], float]:
+    """Return a function from "count/holders" to a weight."""
+
+    @lru_cache(maxsize=100_000)
+    def weight(spelt: str) -> float:
+        count, holders = map(int, spelt.split("/"))
+        return count * (math.log((1 + documents) / (1 + holders)) + 1)
+
+    return weight
 
 
 def summed(counts: Iterable[tuple[str, int]]) -> Iterator[str]:

@@ -43,6 +43,7 @@ def run_task(task: Task, report: Report, **settings: object) -> Result:
         status = text
         advance(done)
 
+    acceleration.begin_task()
     title = task.plan.title(task.step)
     context = TaskContext(task.step, title, task.plan.source, on_status=set_status, **settings)  # type: ignore[arg-type]
     try:
@@ -144,6 +145,8 @@ def _isolate(task: Task) -> None:
     _redirect(0, os.devnull, os.O_RDONLY)
     sys.stdin = open(os.devnull)  # noqa: SIM115
     keep_freed_memory()
+    # Or the threads that numpy starts would spin for 0.1 s, on cores that other workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()  # unlike Python's generator, it is not reseeded by a fork
     source = task.plan.source

@@ -1,6 +1,6 @@
 """When to use numpy and msgspec. They change nothing but the time taken.
 
-Importing them takes as long as a small job, so a process waits until it has met enough data.
+Importing them takes as long as a small job, so each task waits until it has met enough data.
 """
 
 from __future__ import annotations
@@ -20,6 +20,12 @@ def repays(size: int) -> bool:
         return False
     _handled += size
     return is_on()
+
+
+def begin_task() -> None:
+    """Forget the data of earlier tasks, so that many small ones do not end in an import."""
+    global _handled
+    _handled *= is_on()
 
 
 def is_on() -> bool:

@@ -54,8 +54,11 @@ class LineAssembler:
     def feed(self, chunk: bytes) -> bytes:
         """Return the lines that *chunk* completes, which may be none."""
         rest = self._rest
-        if not rest and not self._delimiter and chunk.endswith(b"\n") and len(chunk) < LONGEST_LINE:
-            return chunk
+        end = 0 if self._delimiter else chunk.rfind(b"\n") + 1
+        if end and len(rest) + len(chunk) < LONGEST_LINE:  # the usual case, with at most one copy
+            block = b"".join([rest, memoryview(chunk)[:end]]) if rest else chunk[:end]
+            rest[:] = chunk[end:]
+            return block
         start = max(len(rest) - len(self._delimiter or b"\n"), 0)
         rest += chunk
         if self._delimiter:

@@ -117,7 +117,7 @@ def blocks_of(table: Table) -> Iterator[bytes]:
 
 
 def table_of(block: bytes, layout: Layout) -> Table:
-    if not acceleration.repays(len(block)):
+    if not acceleration.repays(3 * len(block)):  # it saves more here than on JSON
         return ListTable(block, layout)
     from mrtools.task.array_table import ArrayTable
 

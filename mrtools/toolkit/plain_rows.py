@@ -14,14 +14,10 @@ from mrtools.toolkit.rows import Header, Rows, has_spaces
 if TYPE_CHECKING:
     from mrtools.records.spans import Fields
 
-#: numpy saves less on cutting a column than on shuffling as many bytes, by about this factor.
-_CUTTING_SAVES = 32
-
 
 class PlainRows(Rows):
     def __init__(self, header: Header, block: bytes, delimiter: str, count: int) -> None:
         self.header, self._block, self._delimiter, self._count = header, block, delimiter, count
-        self._cut: dict[int, Sequence[str]] = {}
 
     def __len__(self) -> int:
         return self._count
@@ -36,21 +32,7 @@ class PlainRows(Rows):
         return PlainRows(self.header, block, self._delimiter, len(positions))
 
     def column_at(self, position: int) -> Sequence[str]:
-        if position not in self._cut:
-            if acceleration.repays(len(self._block) // _CUTTING_SAVES):
-                self._cut[position] = decode_text(self._fields.column(position + 1)).split("\n")[
-                    :-1
-                ]
-            else:
-                self.columns()
-        return self._cut[position]
-
-    def columns(self) -> list[Sequence[str]]:
-        width = len(self.header.names)
-        if len(self._cut) < width:
-            cells = self._text.replace("\n", self._delimiter).split(self._delimiter)
-            self._cut = {position: cells[position::width] for position in range(width)}
-        return super().columns()
+        return self._cells[position :: len(self.header.names)]
 
     def floats(self, name: str) -> list[float] | None:
         if self.header.decimal in (None, ".") and acceleration.repays(len(self._block)):
@@ -72,6 +54,10 @@ class PlainRows(Rows):
     @cached_property
     def _text(self) -> str:
         return decode_text(self._block[:-1])
+
+    @cached_property
+    def _cells(self) -> list[str]:
+        return self._text.replace("\n", self._delimiter).split(self._delimiter)
 
     @cached_property
     def _byte_lines(self) -> list[bytes]:
