@@ -23,11 +23,10 @@ from mrtools.plan.job import leaves_no_trace, overrides
 from mrtools.plan.steps import Counters, add_counters
 from mrtools.records.lines import whole_lines
 from mrtools.task.batches import next_batch
-from mrtools.task.codecs import codec_of
+from mrtools.task.codecs import Pair, codec_of
 from mrtools.task.streams import BlockReader
 
 Data = Union[Iterable[Union[str, bytes]], "os.PathLike[str]", Iterable["os.PathLike[str]"]]
-Pair = tuple[Any, Any]
 
 _TINY = 1000
 _KEPT_IN_MEMORY = 1 << 20

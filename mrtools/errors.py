@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+#: Tells the user of something that is no error.
+Warn = Callable[[str], None]
+
 
 class MrtoolsError(Exception):
     """The base of every error that mrtools raises on purpose."""

@@ -22,9 +22,9 @@ from mrtools.plan.job import overrides
 from mrtools.plan.properties import variable_name
 from mrtools.records.inputs import InputFile
 from mrtools.records.splits import Split
-from mrtools.task.codecs import Records
+from mrtools.task.codecs import Pair, Records
 from mrtools.toolkit import bad_records, loops
-from mrtools.toolkit.formats import InputFormat, Lines, OutputFormat, Pair
+from mrtools.toolkit.formats import InputFormat, Lines, OutputFormat
 from mrtools.toolkit.reading import Input, Reading, input_at
 from mrtools.toolkit.steps import unchanged, with_heading, with_hooks
 

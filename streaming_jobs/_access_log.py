@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from operator import methodcaller
 
 from mrtools.toolkit import BadRecordError, Rows  # isort: skip
+from mrtools.errors import Warn
 from mrtools.records.lines import decode_text
 from mrtools.records.splits import Split
 from mrtools.task.codecs import Records
@@ -84,18 +86,42 @@ FIELDS = tuple(_COLUMNS)
 
 
 class Requests(Rows):
-    """Holds the text of each group of the pattern, and works a column out when it is asked for."""
+    """Works a column out from its group of the pattern, when it is asked for."""
 
-    def __init__(self, header: Header, groups: Sequence[Sequence[str]]) -> None:
-        self.header, self._groups = header, groups
+    def __init__(self, header: Header, count: int, group: Callable[[int], Sequence[str]]) -> None:
+        self.header, self._count, self._group = header, count, group
+
+    def __len__(self) -> int:
+        return self._count
 
     def take(self, positions: Sequence[int]) -> Rows:
-        return Requests(self.header, [[texts[i] for i in positions] for texts in self._groups])
+        def group(number: int) -> list[str]:
+            return list(map(self._group(number).__getitem__, positions))
+
+        return Requests(self.header, len(positions), group)
 
     def column_at(self, position: int) -> Sequence[str]:
-        group, convert = _COLUMNS[FIELDS[position]]
-        texts = self._groups[group]
+        number, convert = _COLUMNS[FIELDS[position]]
+        texts = self._group(number)
         return texts if convert is str else list(map(convert, texts))
+
+
+@cache
+def _capturing(wanted: tuple[int, ...]) -> re.Pattern[str]:
+    """Return _USUAL with only some of its groups, since each costs a string for every line."""
+    first, *rest = re.split(r"\((?!\?)", _USUAL.pattern)
+    parts = (("(" if number in wanted else "(?:") + part for number, part in enumerate(rest))
+    return re.compile(first + "".join(parts), _USUAL.flags)
+
+
+def _usual_groups(text: str, count: int, wanted: Iterable[int]) -> dict[int, Sequence[str]]:
+    """Return the texts of some groups, or nothing unless all *count* lines are usual."""
+    numbers = tuple(sorted(wanted))
+    parts, stride = _capturing(numbers).split(text), len(numbers) + 1
+    # What split() leaves between the matches is what they missed.
+    if len(parts) != stride * count + 1 or any(parts[::stride]):
+        return {}
+    return {number: parts[place::stride] for place, number in enumerate(numbers, 1)}
 
 
 class AccessLogs(InputFormat):
@@ -104,23 +130,33 @@ class AccessLogs(InputFormat):
     def __init__(self, options: Namespace, hint: str = "") -> None:
         self._problem = f"{_NOT_A_REQUEST}\n{hint}".strip()
         self._header = Header("access logs", FIELDS, None, options.verbatim, options.ignore_case)
+        #: The groups that the mapper asks for. It shows them on the first batch, which is empty.
+        self._wanted: set[int] = set()
 
     def read(
-        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Callable[[str], None]
+        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Warn
     ) -> Iterator[Records]:
-        yield self._records([], [])
+        yield self._records([], self._note_wanted)
         first = 0
         for block in joined(blocks, BATCH_SIZE):
             text, count = decode_text(block), block.count(b"\n")
-            # What split() leaves between the matches is what they missed.
-            parts = [] if "\\" in text or not _USUAL.match(text) else _USUAL.split(text)
-            stride = _GROUPS + 1
-            if len(parts) == stride * count + 1 and not any(parts[::stride]):
-                groups = [parts[group::stride] for group in range(1, stride)]
-                yield self._records(groups, range(first, first + count))
-            else:
-                yield self._line_by_line(text, first, reject)
+            yield self._at_once(text, first, count) or self._line_by_line(text, first, reject)
             first += count
+
+    def _note_wanted(self, number: int) -> Sequence[str]:
+        self._wanted.add(number)
+        return ()
+
+    def _at_once(self, text: str, first: int, count: int) -> Records | None:
+        def group(number: int) -> Sequence[str]:
+            if number not in groups:
+                self._wanted.update(range(_GROUPS))
+                groups.update(_usual_groups(text, count, self._wanted))
+            return groups[number]
+
+        usual = "\\" not in text and _USUAL.match(text)
+        groups = _usual_groups(text, count, self._wanted or [0]) if usual else {}
+        return self._records(range(first, first + count), group) if groups else None
 
     def _line_by_line(self, text: str, first: int, reject: Reject) -> Records:
         matches, numbers = [], []
@@ -131,7 +167,7 @@ class AccessLogs(InputFormat):
                 numbers.append(number)
             elif line.strip():
                 reject(BadRecordError(self._problem), number, line)
-        return self._records(list(zip(*matches)), numbers)
+        return self._records(numbers, (list(zip(*matches)) or [()] * _GROUPS).__getitem__)
 
-    def _records(self, groups: Sequence[Sequence[str]], lines: Sequence[int]) -> Records:
-        return Records([None] * len(lines), Requests(self._header, groups or [()] * _GROUPS), lines)
+    def _records(self, lines: Sequence[int], group: Callable[[int], Sequence[str]]) -> Records:
+        return Records([None] * len(lines), Requests(self._header, len(lines), group), lines)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from mrtools.toolkit import BadRecordError  # isort: skip
+from mrtools.errors import Warn
 from mrtools.records.lines import decode_text
 from mrtools.records.splits import Split
 from mrtools.task.codecs import Records
@@ -29,7 +30,7 @@ class Edges(InputFormat):
     tells_files_apart = True
 
     def read(
-        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Callable[[str], None]
+        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Warn
     ) -> Iterator[Records]:
         first = 0
         for block in joined(blocks, BATCH_SIZE):

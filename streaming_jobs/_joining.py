@@ -13,13 +13,14 @@ from zlib import crc32
 from mrtools.errors import InputError
 from mrtools.records.formats import InputFormat as TextFormat
 from mrtools.records.splits import Split
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import Rows, spooled
 from mrtools.toolkit.csv_output import as_data, spell_header, spell_row
 from mrtools.toolkit.formats import InputFormat
 from mrtools.toolkit.rows import spell_lines
 from mrtools.toolkit.spooling import chunks
 from streaming_jobs._grouping import group
-from streaming_jobs._tables import Pairs, agreed
+from streaming_jobs._tables import agreed
 
 LEFT, RIGHT = "L", "R"
 #: Begin a key that may match, and one that has an empty cell and so may not.

@@ -16,6 +16,7 @@ from unicodedata import normalize
 
 from mrtools import InputError, Job
 from mrtools.job import whole_number
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import Csv, Rows, batched, in_order
 from mrtools.toolkit.csv_output import CsvLines, as_data, spell_header
 from mrtools.toolkit.formats import InputFormat, OutputFormat
@@ -23,7 +24,6 @@ from mrtools.toolkit.spooling import chunks
 from streaming_jobs._grouping import group
 from streaming_jobs._options import names
 
-Pairs = Iterable[tuple[Any, Any]]
 #: Begins a header's key, of 8 characters. Every other key sorts after the header's.
 FIRST = "!"
 #: Joins lines that travel as one value. Input never holds it, as it ends a line there.

@@ -3,9 +3,10 @@ from __future__ import annotations
 from mrtools.toolkit import Rows, Sum, batched  # isort: skip
 from mrjob.step import MRStep
 
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit.formats import InputFormat
 from streaming_jobs._access_log import AccessLogs
-from streaming_jobs._tables import Pairs, as_output
+from streaming_jobs._tables import as_output
 from streaming_jobs.groupby import ROWS, GroupBy, Measure
 
 

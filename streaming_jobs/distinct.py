@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import chain
 
 from mrtools.task.batches import weigh
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import Rows, in_order
 from mrtools.toolkit.rows import spell_lines
 from mrtools.toolkit.spooling import chunks, without_repeats
 from streaming_jobs._options import names
-from streaming_jobs._tables import BETWEEN, Pairs, TableJob, in_buckets
+from streaming_jobs._tables import BETWEEN, TableJob, in_buckets
 
 #: Bytes of different lines that a task remembers.
 HELD = 16 << 20

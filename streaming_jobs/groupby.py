@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import (
     Aggregation,
     Count,
@@ -20,7 +21,7 @@ from mrtools.toolkit.csv_output import as_data, spell_cell, spell_row
 from streaming_jobs._columns import column
 from streaming_jobs._grouping import group
 from streaming_jobs._options import names
-from streaming_jobs._tables import Pairs, TableJob
+from streaming_jobs._tables import TableJob
 
 #: How many cells a mapper gathers before it turns them into one state for each group.
 HELD = 400_000

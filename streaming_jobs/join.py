@@ -12,10 +12,11 @@ from mrjob.step import MRStep
 from mrtools.errors import InputError
 from mrtools.plan.properties import REDUCES
 from mrtools.records.compression import compression_suffix
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit.loops import Done
 from streaming_jobs._joining import LEFT, RIGHT, Half, Lookup, Merger
 from streaming_jobs._options import Setting, names, reducers_asked
-from streaming_jobs._tables import FIRST, Pairs, TableJob
+from streaming_jobs._tables import FIRST, TableJob
 
 #: A file this small is copied to every mapper, where it takes about ten times as much memory.
 SMALL = 8 << 20

@@ -4,18 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
-from zlib import crc32
 
 from mrtools import Job  # isort: skip
 from mrjob.step import MRStep
 
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import batched, in_order, repeat, spooled
 from mrtools.toolkit.spooling import chunks, without_repeats
 from streaming_jobs._edges import Edge, Edges
-from streaming_jobs._grouping import group
+from streaming_jobs._grouping import buckets_of, group
 from streaming_jobs._options import fraction, positive
 
-Pairs = Iterable[tuple[Any, Any]]
 #: Ranks are whole parts of this, so that sums come out the same in any order.
 WHOLE = 10**18
 #: Nodes are hashed into buckets of about this many edges, since a record for each node would
@@ -64,8 +63,7 @@ class PageRank(Job):
         ]
 
     def buckets_of(self, nodes: Iterable[str]) -> list[int]:
-        buckets = self.read_total("edges") // PAGE + 1
-        return [code % buckets for code in map(crc32, map(str.encode, nodes))]
+        return buckets_of(nodes, self.read_total("edges") // PAGE + 1)
 
     @batched
     def count_edges(self, _: None, edges: Sequence[Edge]) -> Pairs:

@@ -2,14 +2,15 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable, Iterator
-from itertools import chain, compress, repeat, starmap
+from itertools import chain
 from random import Random
 from typing import Any
 
 from mrtools.records.inputs import InputFile
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import Rows
 from streaming_jobs._options import fraction, positive
-from streaming_jobs._tables import Pairs, TableJob
+from streaming_jobs._tables import TableJob
 
 
 class Sample(TableJob):
@@ -50,12 +51,12 @@ class Sample(TableJob):
             self.random = Random(f"{self.options.seed} {rows[:1].tidied().lines()[0]}").random
             self.file = self.random()
         self.seen += len(rows)
-        draws = list(starmap(self.random, repeat((), len(rows))))
-        lucky = list(compress(range(len(rows)), map(self.bar.__gt__, draws)))
-        lines = self.data_lines(rows.take(lucky).lines(), rows.header.names)
+        random, bar = self.random, self.bar
+        lucky = {row: draw for row in range(len(rows)) if (draw := random()) < bar}
+        lines = self.data_lines(rows.take(list(lucky)).lines(), rows.header.names)
         if not self.options.size:
             return [(f"-{self.file} {self.seen:015d}", lines)]
-        self.luckiest += zip(map(draws.__getitem__, lucky), lines)
+        self.luckiest += zip(lucky.values(), lines)
         if len(self.luckiest) > 2 * self.options.size:
             self.luckiest = sorted(self.luckiest)[: self.options.size + 1]
             self.bar = self.luckiest.pop()[0]

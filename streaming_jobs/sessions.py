@@ -2,12 +2,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import BadRecordError, Rows, in_order
 from mrtools.toolkit.formats import InputFormat
 from mrtools.toolkit.rows import spell_lines
 from streaming_jobs._access_log import AccessLogs
 from streaming_jobs._options import names
-from streaming_jobs._tables import Pairs, TableJob
+from streaming_jobs._tables import TableJob
 from streaming_jobs._times import duration, spell_seconds, spell_time, times_in
 
 

@@ -14,13 +14,13 @@ from mrjob.step import MRStep
 from mrtools.plan.classes import KEY_FIELD_PARTITIONER
 from mrtools.records.keyfields import parse_spans
 from mrtools.records.partitioning import Partitioner
+from mrtools.task.codecs import Pairs
 from streaming_jobs._columns import Column, columns
 from streaming_jobs._grouping import group
 from streaming_jobs._options import Setting, positive, reducers_asked
 from streaming_jobs._tables import (
     BETWEEN,
     FIRST,
-    Pairs,
     TableJob,
     agreed,
     from_buckets,

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, compress
 from operator import neg
 
+from mrtools.task.codecs import Pairs
 from mrtools.toolkit import Rows
 from streaming_jobs._columns import column
 from streaming_jobs._grouping import group
 from streaming_jobs._options import names, positive
-from streaming_jobs._tables import Pairs, TableJob
+from streaming_jobs._tables import TableJob
 
 
 class TopRows(TableJob):

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from mrtools.api import Pair, as_paths, build_job, hashable, is_tiny, run_built, settled
+from mrtools.api import as_paths, build_job, hashable, is_tiny, run_built, settled
 from mrtools.engine.schedule import growing_sizes
 from mrtools.mapred.files import Files
 from mrtools.mapred.functions import curry
 from mrtools.mapred.jobs import Function, job
 from mrtools.records.splits import Split
 from mrtools.task.batches import next_batch, weigh
+from mrtools.task.codecs import Pair
 
 #: Objects weigh about this many times their text, and splits are sized by text.
 _BULK = 3

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Union
 
-from mrtools.api import Pair  # isort: skip
+from mrtools.task.codecs import Pair  # isort: skip
 from mrjob.protocol import StandardJSONValueProtocol, TextProtocol, TextValueProtocol
 
 from mrtools.errors import MrtoolsError

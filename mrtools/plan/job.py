@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
@@ -15,7 +15,7 @@ from mrjob.job import MRJob
 from mrjob.setup import WorkingDirManager, parse_legacy_hash_path, parse_setup_cmd
 from mrjob.step import MRStep
 
-from mrtools.errors import MrtoolsError
+from mrtools.errors import MrtoolsError, Warn
 from mrtools.plan import properties as names
 from mrtools.plan.classes import (
     KEY_FIELD_PARTITIONER,
@@ -32,8 +32,6 @@ from mrtools.plan.steps import Plan, Role, RoleName, Shipped, Step
 from mrtools.records.formats import InputFormat
 
 PAIRS_METHODS = {"mapper": "map_pairs", "combiner": "combine_pairs", "reducer": "reduce_pairs"}
-
-Warn = Callable[[str], None]
 
 
 def print_warning(message: str) -> None:

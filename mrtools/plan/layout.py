@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from mrtools.errors import Warn
 from mrtools.plan import properties as names
 from mrtools.plan.classes import known_class
 from mrtools.plan.properties import Properties
@@ -44,7 +45,7 @@ class Layout:
         return list(zip(keys, lines) if self.sort_values else zip(keys))
 
 
-def layout_of(properties: Properties, warn: Callable[[str], None], *, streaming: bool) -> Layout:
+def layout_of(properties: Properties, warn: Warn, *, streaming: bool) -> Layout:
     """Return the layout that Hadoop would use. *streaming* gives every line a separator."""
     map_output = _framing(properties, "map", streaming)
     partitioner = _partitioner(properties, warn)
@@ -76,14 +77,14 @@ def _framing(properties: Properties, side: str, streaming: bool) -> Framing:
     )
 
 
-def _spans(options: str, warn: Callable[[str], None]) -> tuple[Span, ...]:
+def _spans(options: str, warn: Warn) -> tuple[Span, ...]:
     spans, ignored = parse_spans(options)
     for word in ignored:
         warn(f"Hadoop ignores {word} in {options!r}. It knows only -k, -n, -r and -nr.")
     return spans
 
 
-def _partitioner(properties: Properties, warn: Callable[[str], None]) -> Partitioner:
+def _partitioner(properties: Properties, warn: Warn) -> Partitioner:
     options = properties.text(names.PARTITIONER_OPTIONS)
     name = properties.text(names.PARTITIONER) or "org.apache.hadoop.mapred.lib.HashPartitioner"
     if known_class(name, "partitioner") == "HashPartitioner":
@@ -95,7 +96,7 @@ def _partitioner(properties: Properties, warn: Callable[[str], None]) -> Partiti
     return Partitioner("fields", _spans(options, warn), _key_separator(properties))
 
 
-def _comparator(properties: Properties, warn: Callable[[str], None]) -> Comparator | None:
+def _comparator(properties: Properties, warn: Warn) -> Comparator | None:
     options = properties.text(names.COMPARATOR_OPTIONS)
     if name := properties.text(names.COMPARATOR):
         known_class(name, "comparator")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mrtools.errors import Warn
 from mrtools.records.compression import file_chunks
 from mrtools.records.inputs import InputFile
 from mrtools.records.lines import text_start, whole_records, with_lf
@@ -36,7 +37,7 @@ class InputFormat:
         """Whether a mapper is sent anything but the file's lines as they are."""
         return bool(self.delimiter or self.key_separator or self.offset_format or self.max_length)
 
-    def read(self, split: Split, warn: Callable[[str], None]) -> Iterator[tuple[bytes, int]]:
+    def read(self, split: Split, warn: Warn) -> Iterator[tuple[bytes, int]]:
         """Yield blocks of lines for the mapper, each with the number of records in it."""
         chunks = split.chunks(self.delimiter)
         if self.by_record:
@@ -60,7 +61,7 @@ class InputFormat:
                     start, count = end, 0
 
     def _record_by_record(
-        self, chunks: Iterator[bytes], split: Split, warn: Callable[[str], None]
+        self, chunks: Iterator[bytes], split: Split, warn: Warn
     ) -> Iterator[tuple[bytes, int]]:
         offset = split.extent(self.delimiter)[0]
         for block in whole_records(chunks, split.path, self.delimiter):

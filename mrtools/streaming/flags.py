@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable
 
-from mrtools.errors import MrtoolsError
+from mrtools.errors import MrtoolsError, Warn
 
 _GENERIC = {"D", "conf", "files", "archives", "libjars", "fs", "jt", "tokenCacheFile"}
 _SEVERAL_WORDS = {"input", "file"}
@@ -27,7 +26,7 @@ class Flags(defaultdict[str, list[str]]):
         return self[name][0] if self[name] else None
 
 
-def parse_flags(argv: list[str], warn: Callable[[str], None]) -> Flags:
+def parse_flags(argv: list[str], warn: Warn) -> Flags:
     flags, words, past_generic = Flags(list), deque(argv), False
     while words:
         word = words.popleft()

@@ -5,10 +5,10 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mrtools.engine.schedule import Schedule
-from mrtools.errors import InputError
+from mrtools.errors import InputError, Warn
 from mrtools.plan import properties as names
 from mrtools.plan.steps import Plan, Step
 from mrtools.records.inputs import InputFile, is_hidden
@@ -25,9 +25,7 @@ def local_path(path: str) -> str:
     return re.sub("^file:(//)?", "", path)
 
 
-def find_inputs(
-    arguments: Iterable[str], warn: Callable[[str], None], *, recursive: bool
-) -> list[InputFile]:
+def find_inputs(arguments: Iterable[str], warn: Warn, *, recursive: bool) -> list[InputFile]:
     """Return the files of each comma-separated path or glob, as often as they are named."""
     files: list[str] = []
     for pattern in (p for argument in arguments for p in _outside_braces(argument)):
@@ -63,7 +61,7 @@ def _python_glob(pattern: str) -> str:
     return re.sub(r"\\(.)", lambda match: glob.escape(match[1]), pattern.replace("[^", "[!"))
 
 
-def _visible(paths: list[str], warn: Callable[[str], None]) -> list[str]:
+def _visible(paths: list[str], warn: Warn) -> list[str]:
     hidden = [path for path in paths if is_hidden(os.path.abspath(path))]
     for path in hidden:
         if not path.endswith(("_SUCCESS", ".crc")):
@@ -71,7 +69,7 @@ def _visible(paths: list[str], warn: Callable[[str], None]) -> list[str]:
     return [path for path in paths if path not in hidden]
 
 
-def _listed(directory: str, warn: Callable[[str], None], recursive: bool) -> Iterator[str]:
+def _listed(directory: str, warn: Warn, recursive: bool) -> Iterator[str]:
     for path in _visible([os.path.join(directory, n) for n in sorted(os.listdir(directory))], warn):
         if not os.path.isdir(path):
             yield path

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from mrtools.errors import InputError, MrtoolsError
+from mrtools.errors import InputError, MrtoolsError, Warn
 from mrtools.plan import properties as names
 from mrtools.plan.classes import NeedsClusterError, compression_of, input_format_of, known_class
 from mrtools.plan.layout import layout_of
@@ -18,8 +18,6 @@ from mrtools.records.partitioning import Partitioner
 from mrtools.streaming.aggregate import JOINER, aggregate
 from mrtools.streaming.flags import Flags
 from mrtools.streaming.shipping import Shipment
-
-Warn = Callable[[str], None]
 
 _CLASS_NAME = re.compile(r"(?:[a-z_][a-z0-9_]*\.)+[A-Z][A-Za-z0-9_$]+")
 _STREAMS = [f"stream.{task}.{end}" for task in ("map", "reduce") for end in ("input", "output")]

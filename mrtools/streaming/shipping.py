@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
+from mrtools.errors import Warn
 from mrtools.plan.steps import Shipped
 from mrtools.streaming.flags import Flags, split_command
 from mrtools.streaming.inputs import local_path
@@ -15,7 +16,7 @@ _UNPACKED = (".jar", ".zip", ".tar", ".tgz", ".tar.gz")
 
 
 class Shipment:
-    def __init__(self, flags: Flags, warn: Callable[[str], None]) -> None:
+    def __init__(self, flags: Flags, warn: Warn) -> None:
         self._warn = warn
         self._given_with_file = {os.path.abspath(local_path(path)) for path in flags["file"]}
         files = [*_listed(flags.first("files")), *flags["cacheFile"], *flags["file"]]

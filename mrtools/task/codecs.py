@@ -15,6 +15,7 @@ from mrtools.records.lines import decode_text
 from mrtools.task.jsontext import Json
 from mrtools.task.standard_json import STANDARD
 
+Pair = tuple[Any, Any]
 Pairs = Iterable[Any]
 
 

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from mrtools.plan.steps import Counters
-
-Pair = tuple[Any, Any]
+from mrtools.task.codecs import Pair
 
 
 class Output:

@@ -19,7 +19,7 @@ from mrtools.toolkit.steps import unchanged, with_hooks  # isort: skip
 from mrjob.step import MRStep
 
 from mrtools.errors import MrtoolsError
-from mrtools.toolkit.formats import Pair
+from mrtools.task.codecs import Pair
 from mrtools.toolkit.ordering import sortable
 from mrtools.toolkit.spooling import chunks
 

@@ -6,12 +6,12 @@ import codecs
 import csv
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
 
-from mrtools.errors import InputError
+from mrtools.errors import InputError, Warn
 from mrtools.records.compression import BLOCK_SIZE, file_chunks, stream_chunks
 from mrtools.records.inputs import InputFile
 from mrtools.records.lines import decode_text, text_start, whole_lines, whole_records
@@ -59,7 +59,7 @@ class Csv(InputFormat):
             raise ValueError(f"The decimal mark must be . or , unlike {self.decimal!r}.")
 
     def read(
-        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Callable[[str], None]
+        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Warn
     ) -> Iterator[Records]:
         if split.aligned and split.data is None:  # the header may lie outside this split
             table = self._table_at(split.path)

@@ -13,7 +13,8 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any
 
-from mrtools.toolkit.formats import OutputFormat, Pair  # isort: skip
+from mrtools.toolkit.formats import OutputFormat  # isort: skip
+from mrtools.task.codecs import Pair  # isort: skip
 from mrjob.protocol import TextValueProtocol
 
 from mrtools.errors import MrtoolsError

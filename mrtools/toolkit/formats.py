@@ -9,14 +9,15 @@ from typing import Any
 from mrtools.task.codecs import Codec, Records, UndecodableLineError, codec_of  # isort: skip
 from mrjob.protocol import StandardJSONValueProtocol, TextValueProtocol
 
+from mrtools.errors import Warn
 from mrtools.records.inputs import InputFile
 from mrtools.records.lines import whole_lines
 from mrtools.records.splits import Split
+from mrtools.task.codecs import Pair
 from mrtools.toolkit.bad_records import BadRecordError
 
 #: Is given what is wrong, the line of the split counted from 0, and the record.
 Reject = Callable[[Exception, int, object], None]
-Pair = tuple[Any, Any]
 
 BATCH_SIZE = 1 << 18
 
@@ -28,7 +29,7 @@ class InputFormat:
     tells_files_apart = False
 
     def read(
-        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Callable[[str], None]
+        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Warn
     ) -> Iterator[Records]:
         """Yield the records in blocks of lines."""
         raise NotImplementedError
@@ -70,7 +71,7 @@ class Lines(InputFormat):
         return codec_of(TextValueProtocol().read)
 
     def read(
-        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Callable[[str], None]
+        self, blocks: Iterator[bytes], split: Split, reject: Reject, warn: Warn
     ) -> Iterator[Records]:
         return decode_lines(self.codec(), joined(blocks, self.batch_size), reject)
 

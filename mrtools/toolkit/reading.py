@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrtools.errors import InputError
 from mrtools.records.splits import Split
-from mrtools.task.codecs import Records
+from mrtools.task.codecs import Pair, Records
 from mrtools.toolkit.bad_records import Rejects
-from mrtools.toolkit.formats import InputFormat, Pair, Reject, decode_lines
+from mrtools.toolkit.formats import InputFormat, Reject, decode_lines
 
 if TYPE_CHECKING:
     from mrtools.task.script import Script

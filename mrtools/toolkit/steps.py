@@ -8,7 +8,7 @@ from typing import Any
 from mrtools.mrjob_private.job import HOOK_NAMES  # isort: skip
 from mrjob.step import MRStep
 
-from mrtools.toolkit.formats import Pair
+from mrtools.task.codecs import Pair
 
 
 def unchanged(key: Any, value: Any) -> Iterator[Pair]:

@@ -126,6 +126,19 @@ def test_tfidf_agrees_with_scikit_learn(corpus):
     }
 
 
+def test_tfidf_does_not_depend_on_pages_or_bundles(monkeypatch):
+    lines = [f"doc{n % 9}\t{line}" for n in range(12) for line in prose(n % 3, seed=n)]
+    lines += [f"short{n}\tone w{n % 3} one" for n in range(20)]
+    expected = dict(mrtools.run(TfIdf, lines, ["--by-line"]))
+    monkeypatch.setattr(tfidf, "LONGEST_RECORD", 3)
+    monkeypatch.setattr(tfidf, "HELD", 5)
+    pages, found = list(mrtools.run(TfIdf, lines, ["--by-line", *SMALL_SPLITS])), {}
+    for name, scores in pages:
+        found.setdefault(name, {}).update(scores)
+    assert max(len(scores) for _, scores in pages) == 3 and len(pages) > len(found)
+    assert found == {name: pytest.approx(scores) for name, scores in expected.items()}
+
+
 def test_a_long_list_of_documents_goes_on_in_further_records(monkeypatch):
     monkeypatch.setattr(index, "LONGEST_RECORD", 2)
     result = mrtools.run(Index, ["c\tx", "a\tx", "b\tx"], ["--by-line", "-r", "inline"])
