@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import contextmanager
 from unittest.mock import patch
 
 MRTOOLS = [sys.executable, "-m", "mrtools"]
@@ -14,6 +15,13 @@ def wait_until(condition, seconds=120):
         time.sleep(0.02)
 
 
+@contextmanager
 def accelerated(on=True):
     """Take, or keep off, the paths that are meant for large inputs, whatever the size."""
-    return patch.multiple("mrtools.records.acceleration", allowed=on, _SMALLEST=1, PATIENCE=0)
+    with (
+        patch.multiple("mrtools.records.acceleration", allowed=on, _on=on, _SMALLEST=1),
+        patch("mrtools.records.radix._FEW_ROWS", 1),
+        patch("mrtools.task.encoder._EXACT_BYTES", 0),
+        patch("mrtools.task.mapping._TALLIED_FROM", 0),
+    ):
+        yield

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from mrtools.engine.runs import Run, divide, size_of
+from mrtools.engine.runs import Run, divide, end_lines, size_of
+from mrtools.plan.layout import Layout
 from mrtools.plan.steps import Plan, Step
+from mrtools.task.tables import ListTable
 
 #: Fewer bytes than this are not worth a task of their own.
 _SMALLEST_RANGE = 1 << 20
@@ -17,15 +22,26 @@ def key_ranges(plan: Plan, step: Step, runs: list[Run]) -> list[list[Run]]:
     total = size_of(runs)
     count = min(total // _SMALLEST_RANGE, max(16, total >> 26))
     # Several pieces of deflate data do not make one file.
-    if count < 2 or step.reducers is not None or step.reducer.stateful or step.compression:
+    whole = step.reducers is not None or step.reducer.stateful or step.compression
+    if count < 2 or whole or not step.layout.is_plain:
         return [runs]
-    if not (step.layout.is_plain and _is_keyed(plan, step)):
-        return [runs]
-    return divide(runs, count, replace(step.layout, sort_values=False))
-
-
-def _is_keyed(plan: Plan, step: Step) -> bool:
     from mrtools.task.codecs import codec_of
 
     assert plan.job
-    return codec_of(plan.job.pick_protocols(step.number, "reducer")[0]).keyed
+    ranges = divide(runs, count, replace(step.layout, sort_values=False))
+    with suppress(Exception):  # a protocol may work only in a task, or fail there as well
+        read = plan.job.pick_protocols(step.number, "reducer")[0]
+        if codec_of(read).keyed or _parts_no_key(ranges, read, step.layout):
+            return ranges
+    return [runs]
+
+
+def _parts_no_key(ranges: list[list[Run]], read: Callable[..., Any], layout: Layout) -> bool:
+    """Return whether a protocol of the job's own reads different keys on each side of every cut."""
+    from mrtools.plan.effects import keeps_state
+
+    if keeps_state(read, getattr(read, "__self__", read)):
+        return False
+    tables = (ListTable(b"".join(map(end_lines, runs)), layout) for runs in ranges)
+    edges = [table.sorted().block().split(b"\n") for table in tables]
+    return all(read(one[-2])[0] != read(other[0])[0] for one, other in zip(edges, edges[1:]))

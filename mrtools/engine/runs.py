@@ -45,6 +45,13 @@ def read_run(run: Run, size: int) -> Iterator[bytes]:
             yield block if block.endswith(b"\n") else block + file.readline()
 
 
+def end_lines(run: Run) -> bytes:
+    """Return a run's first line and its last."""
+    with _mapped(run) as data:
+        first = data[run.start : data.find(b"\n", run.start) + 1]
+        return first + data[data.rfind(b"\n", 0, run.end - 1) + 1 : run.end]
+
+
 def divide(runs: Sequence[Run], count: int, layout: Layout) -> list[list[Run]]:
     """Return *runs* cut into about *count* ranges of ranks, of like size.
 

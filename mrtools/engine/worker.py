@@ -34,6 +34,7 @@ def run_task(task: Task, report: Report, **settings: object) -> Result:
     def advance(amount: int) -> None:
         nonlocal done, due
         done = min(amount, task.size)
+        acceleration.forecast(max(done / (task.size or 1), 0.05))
         if time.monotonic() > due:
             report(done, status)
             due = time.monotonic() + _REPORT_EVERY

@@ -12,11 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from mrtools.records.spans import Ints, gather, windows
+from mrtools.records.spans import Ints, first_words, gather
 
 #: With fewer rows than this, or after so many passes, sorted() is quicker.
 _FEW_ROWS, _MOST_PASSES = 200, 24
-_FIRST_BYTES = np.array([(1 << 64) - (1 << 64 - 8 * count) for count in range(9)], np.uint64)
 #: Zero pads a span that has ended. No span holds a line end, so the bytes below it can move up.
 _WITHOUT_ZERO = bytes.maketrans(bytes(range(10)), bytes(range(1, 11)))
 
@@ -45,13 +44,13 @@ class Ranking:
     def by_bytes(self, starts: Ints, ends: Ints, *, reverse: bool = False) -> None:
         """Sort by a span for each row."""
         places = self._tied()
-        rows, words = self.order[places], windows(self._data, ">u8")
+        rows = self.order[places]
         at = starts[rows]
         left = ends[rows] - at
         for _ in range(_MOST_PASSES):
             if len(places) < _FEW_ROWS:
                 break
-            word, heads = words[at] & _FIRST_BYTES.take(left, mode="clip"), self.heads[places]
+            word, heads = first_words(self._data, at, left), self.heads[places]
             step = shared = (64 - _differing_bits(word, heads)) // 8
             size = _spare_bits(heads) // 8
             if shared + size > 8:  # too little of this word is left to be worth a sort

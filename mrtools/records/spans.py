@@ -12,13 +12,20 @@ from numpy.typing import NDArray
 
 Ints = NDArray[Any]
 NEWLINE = ord("\n")
+_FIRST_BYTES = np.array([(1 << 64) - (1 << 64 - 8 * count) for count in range(9)], np.uint64)
 _FITS_CACHE = 1 << 17
 _INVERSE_OF_31 = pow(31, -1, 1 << 32)
 
 
-def windows(data: Any, kind: str) -> Ints:
+def _windows(data: Any, kind: str) -> Ints:
     """Return a view of *data* with an item of this kind starting at every byte."""
     return np.ndarray(max(len(data) - np.dtype(kind).itemsize + 1, 0), kind, data, strides=(1,))
+
+
+def first_words(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
+    """Return each span's first 8 bytes as an integer that sorts as they do, filled with zeros."""
+    words: Ints = _windows(padded, ">u8")[starts] & _FIRST_BYTES.take(sizes, mode="clip")
+    return words
 
 
 class Fields:
@@ -61,7 +68,7 @@ def gather(block: bytes, starts: Ints, ends: Ints) -> bytes:
         rows = (
             slice(None) if everything else np.flatnonzero((sizes >= width) & (sizes <= 2 * width))
         )
-        source, target = windows(block, f"V{width}"), windows(result, f"V{width}")
+        source, target = _windows(block, f"V{width}"), _windows(result, f"V{width}")
         start, stop, size = starts[rows], stops[rows], sizes[rows]
         target[stop - size] = source[start]
         target[stop - width] = source[start + size - width]

@@ -12,6 +12,7 @@ from mrjob import protocol
 
 from mrtools.records.framing import uniform_width
 from mrtools.records.lines import decode_text
+from mrtools.task import pickles
 from mrtools.task.jsontext import Json
 from mrtools.task.standard_json import STANDARD
 
@@ -45,6 +46,8 @@ class Codec:
     text: bool = False
     #: Lines are key, tab, value, so equal keys are equal bytes before the first tab.
     keyed: bool = False
+    #: Reads a block of lines that are each one key, or each one value.
+    load_lines: Callable[[bytes], list[Any]] | None = None
 
     def decode(self, block: bytes, first_line: int = 0) -> Records:
         """Return the keys and values in a block of lines."""
@@ -105,10 +108,16 @@ def codec_of(function: Callable[..., Any]) -> Codec:
     kind = type(owner)
     if getattr(function, "__name__", "") not in ("read", "write"):
         return Codec(function)
-    if kind in (protocol.StandardJSONProtocol, protocol.StandardJSONValueProtocol):
-        return Codec(function, STANDARD, keyed=kind is protocol.StandardJSONProtocol)
-    if kind in (protocol.UltraJSONProtocol, protocol.UltraJSONValueProtocol):
-        return Codec(function, _ultra(), keyed=kind is protocol.UltraJSONProtocol)
+    if kind in (protocol.StandardJSONProtocol, protocol.UltraJSONProtocol):
+        json = STANDARD if kind is protocol.StandardJSONProtocol else _ultra()
+        return Codec(function, json, keyed=True, load_lines=json.load_lines)
+    if kind in (protocol.StandardJSONValueProtocol, protocol.UltraJSONValueProtocol):
+        return Codec(function, STANDARD if kind is protocol.StandardJSONValueProtocol else _ultra())
+    if kind is protocol.PickleProtocol:
+        writes = function.__name__ == "write"
+        return Codec(
+            pickles.write if writes else function, keyed=True, load_lines=pickles.load_lines
+        )
     if kind in (protocol.TextProtocol, protocol.TextValueProtocol):
         return Codec(function, text=True, keyed=kind is protocol.TextProtocol)
     keyed = kind is protocol.BytesProtocol or getattr(kind, "read", None) is KeyedProtocol.read

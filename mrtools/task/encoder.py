@@ -7,11 +7,12 @@ from itertools import islice
 from math import inf
 from typing import Any
 
-from mrtools.records import acceleration
 from mrtools.records.framing import to_block
 from mrtools.records.lines import LineWriter
 from mrtools.task.batches import next_batch
 from mrtools.task.codecs import Codec, Pairs
+
+_EXACT_BYTES = 1 << 20
 
 
 class Encoder:
@@ -23,7 +24,7 @@ class Encoder:
         self._codec = codec
         #: How many bytes to spell exactly. Later steps are cut by size, so the spelling must
         #: follow from this task's records, and not from what its process has imported.
-        self._exact_for = inf if exact else acceleration.PATIENCE
+        self._exact_for = inf if exact else _EXACT_BYTES
         self._output = LineWriter(deliver, "the job's output")
         #: Pairs that wait to be encoded in one call, or else lines that are encoded already.
         self._keys: list[Any] = []

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 #: Bytes that sorting a line takes, besides two copies of it.
 _LINE_OVERHEAD = 100
+#: A smaller split does not repay importing numpy to count its keys.
+_TALLIED_FROM = 3 << 19
 
 
 class LineBuffer:
@@ -70,7 +72,10 @@ class Mapper:
                 script = new_script(self._context, "combiner")
                 script.run_records(groups, script.encoder(combined))
 
-            buffer = PairBuffer(script.writes, limit, combine, in_order=combiner.stateful)
+            large = bool(self._context.split and self._context.split.length >= _TALLIED_FROM)
+            buffer = PairBuffer(
+                script.writes, limit, combine, in_order=combiner.stateful, tallies=large
+            )
             script.run(piped(self._context, "mapper", blocks), buffer)
         else:
             buffer = LineBuffer(limit, spill)

@@ -6,12 +6,16 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice, repeat
 from operator import mul
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from mrtools.records import acceleration
 from mrtools.records.framing import to_block
 from mrtools.records.lines import LineWriter
 from mrtools.task.batches import next_batch, weigh
 from mrtools.task.codecs import Codec, Pairs, Records
+
+if TYPE_CHECKING:
+    from mrtools.task.tally import Tally
 
 #: Bytes that a key costs besides its text: a dict slot, a list, and their copies when combining.
 _KEY_OVERHEAD = 200
@@ -23,11 +27,19 @@ class PairBuffer:
     """Groups values, each as the combiner would decode it, until they weigh *limit* bytes."""
 
     def __init__(
-        self, codec: Codec, limit: int, combine: Callable[[Iterator[Records]], None], in_order: bool
+        self,
+        codec: Codec,
+        limit: int,
+        combine: Callable[[Iterator[Records]], None],
+        *,
+        in_order: bool,
+        tallies: bool,
     ) -> None:
+        """*tallies* says that there will be enough records to repay importing numpy."""
         assert codec.json
         self._json, self._limit = codec.json, limit
         self._combine, self._in_order = combine, in_order
+        self._tallies = tallies and not in_order
         self._batch = 8
         self._printed = LineWriter(
             lambda block: self.consume(zip(*codec.decode(block)[:2])), "the job's output"
@@ -43,6 +55,8 @@ class PairBuffer:
         # While all keys are strings, they stand for themselves.
         self._keys_encoded = False
         self._weight = 0
+        # While both of those hold, this counts the short keys.
+        self._tally: Tally | None = None
 
     def consume(self, pairs: Pairs) -> None:
         pairs = iter(pairs)
@@ -69,7 +83,11 @@ class PairBuffer:
     def _take_any(self, pairs: Pairs) -> bool:
         keys: list[Any] = []
         values: list[Any] = []
-        if not self._json.collect(pairs, keys, values, as_read=True):
+        all_strings = self._json.collect(pairs, keys, values, as_read=True)
+        if keys and self._tally is not None:  # the job has stopped counting
+            self._tallies = False
+            self._drain()
+        if not all_strings:
             self._encode_keys()
         return self._add(self._json.dump_all(keys) if self._keys_encoded else keys, values)
 
@@ -79,7 +97,7 @@ class PairBuffer:
             return False
         before = len(self._held)
         if values is None or self._all_alike(values):
-            self._held.update(keys)  # type: ignore[arg-type]
+            self._held.update(keys if values else self._untallied(keys))  # type: ignore[arg-type]
             size = 8 * len(keys)
         else:
             deque(map(list.append, map(self._held.__getitem__, keys), values), maxlen=0)
@@ -93,6 +111,15 @@ class PairBuffer:
         if self._weight >= self._limit:
             self._drain()
         return True
+
+    def _untallied(self, keys: list[str]) -> list[str]:
+        if self._tally is None:
+            if not (self._tallies and acceleration.turn_on()):
+                return keys
+            from mrtools.task.tally import Tally
+
+            self._tally = Tally()
+        return self._tally.add(keys)
 
     def _all_alike(self, values: list[Any]) -> bool:
         if self._only_value is None:
@@ -117,20 +144,27 @@ class PairBuffer:
             self._keys_encoded = True
 
     def _drain(self) -> None:
+        tally = self._tally
+        if tally:
+            self._held.update(tally.flush())  # type: ignore[arg-type]
         # Outside ASCII, two strings may be written alike, and read back as one of them.
         if self._in_order or not (self._keys_encoded or all(map(str.isascii, self._held))):
             self._encode_keys()
         held, only, encoded = self._held, self._only_value, self._keys_encoded
         self._reset()
         if held:
-            self._combine(self._groups(held, only, encoded))
+            counted = chain(
+                self._pieces(held, encoded), tally.counts(_KEYS_AT_ONCE) if tally else ()
+            )
+            self._combine(
+                Records(keys, list(map(repeat, repeat(only[0]), values)) if only else values)
+                for keys, values in counted
+            )
 
-    def _groups(
-        self, held: dict[str, Any], only: list[Any] | None, encoded: bool
-    ) -> Iterator[Records]:
-        texts = iter(sorted(held) if self._in_order else held)
-        values = map(held.__getitem__, sorted(held)) if self._in_order else iter(held.values())
-        groups = map(repeat, repeat(only[0]), values) if only else values
+    def _pieces(self, held: dict[str, Any], encoded: bool) -> Iterator[tuple[list[Any], list[Any]]]:
+        if self._in_order:
+            held = {text: held[text] for text in sorted(held)}
+        texts, values = iter(held), iter(held.values())
         while keys := list(islice(texts, _KEYS_AT_ONCE)):
-            keys = self._json.load_lines(to_block(keys)) if encoded else keys
-            yield Records(keys, list(islice(groups, len(keys))))
+            groups = list(islice(values, len(keys)))
+            yield self._json.load_lines(to_block(keys)) if encoded else keys, groups

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, chain
 from typing import Any
 
@@ -44,23 +45,21 @@ def regroup(tables: Iterable[Table], codec: Codec) -> Iterator[Records]:
 
 
 def _groups_in(table: Table, codec: Codec) -> _Groups | None:
-    if codec.json and codec.keyed:
-        try:
-            keys, values = map(codec.json.load_lines, (table.keys(), table.values()))
+    if codec.load_lines:
+        with suppress(Exception):  # decoding line by line names the bad one
+            keys, values = map(codec.load_lines, (table.keys(), table.values()))
             return (
                 table.key(0),
                 table.key(-1),
                 keys,
                 _slices(values, [0, *accumulate(table.sizes())]),
             )
-        except ValueError:
-            pass  # decoding line by line names the bad one
     block = table.block()
     all_keys, all_values, lines = codec.decode(block)
     marks = all_keys
     if codec.keyed:
         texts = Framing().split(block)[0]
-        marks = [texts[line].encode("latin-1") for line in lines] if codec.json else texts
+        marks = [texts[line].encode("latin-1") for line in lines] if codec.load_lines else texts
     if not (starts := group_starts(marks)):
         return None
     keys = list(map(all_keys.__getitem__, starts))

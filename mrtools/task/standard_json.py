@@ -42,7 +42,7 @@ class _Standard(Json):
 
 def _dump_quickly(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) -> bytes:
     size = weigh(values[:1]) * len(values) // 4
-    if not (acceleration.repays(size) if exact else acceleration.allowed):
+    if not (acceleration.repays(size) if exact else acceleration.turn_on()):
         return b""
     from mrtools.task import msgspec_json
 

@@ -103,8 +103,8 @@ class _LoneTask(Task):
         role = self.step.role(self.role)
         script = new_script(context, self.role) if role and role.is_script else None
         plain = TextProtocol()
-        reader = getattr(script.reads.function, "__self__", plain) if script else plain
-        writer = getattr(script.writes.function, "__self__", plain) if script else plain
+        functions = script.job.pick_protocols(self.step.number, self.role) if script else (0, 0)
+        reader, writer = (getattr(function, "__self__", plain) for function in functions)
         lines = b"".join(_line(record, reader) + b"\n" for record in self.records)
         output: list[bytes] = []
         if self.role == "mapper":

@@ -149,11 +149,37 @@ def test_generated_jobs_agree(pairs, data, internal, sort_values, combining, ext
     traits.update(combining=combining, extra_steps=extra_steps, __module__=__name__)
     job_class = type("Case", (Generated,), traits)
     job_class.mr_job_script = classmethod(lambda cls: __file__)
-    with accelerated(data.draw(st.booleans())), patch("mrtools.records.radix._FEW_ROWS", 1):
+    with accelerated(data.draw(st.booleans())):
         result = mrtools.run(job_class, lines, ["-r", "inline", *args])
     expected, counters = through_mrjob(job_class, lines)
     assert sorted(map(repr, result)) == expected
     assert result.step_counters == counters
+
+
+class Counting(MRJob):
+    """Each line is a JSON list of pairs."""
+
+    def mapper(self, _, line):
+        yield from json.loads(line)
+
+    def reducer(self, key, counts):
+        yield key, sum(counts)
+
+    combiner = reducer
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.text("ab", max_size=9), min_size=9, max_size=40),
+    st.lists(st.tuples(words | st.just(7), st.sampled_from([1, 1, 2])), max_size=3),
+    st.sampled_from([[], ["--memory=8K"]]),
+)
+def test_counting_agrees_whatever_comes_between(usual, odd, args):
+    ones = [(key, 1) for key in usual]
+    lines = list(map(json.dumps, [ones * 3, odd, ones * 9]))
+    with accelerated(), patch("mrtools.task.tally._AT_ONCE", 64):
+        result = mrtools.run(Counting, lines, ["-r", "inline", *args])
+    assert sorted(map(repr, result)) == through_mrjob(Counting, lines)[0]
 
 
 numbers = st.floats() | st.floats(-1e-3, 1e-3) | st.floats(1e15, 1e22) | st.integers()

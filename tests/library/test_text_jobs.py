@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 import mrtools
-from streaming_jobs import _text, index
+from streaming_jobs import _text, index, tfidf
 from streaming_jobs.grep import literal_in
 from streaming_jobs.index import Index
 from streaming_jobs.ngrams import Ngrams
