@@ -22,6 +22,6 @@ def accelerated(on=True):
         patch.multiple("mrtools.records.acceleration", allowed=on, _on=on, _SMALLEST=1),
         patch("mrtools.records.radix._FEW_ROWS", 1),
         patch("mrtools.task.encoder._EXACT_BYTES", 0),
-        patch("mrtools.task.mapping._TALLIED_FROM", 0),
+        patch("mrtools.task.mapping._LARGE_SPLIT", 0),
     ):
         yield

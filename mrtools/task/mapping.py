@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from mrtools.records import acceleration
 from mrtools.task.context import TaskContext
 from mrtools.task.roles import Deliver, new_script, piped, run_on_groups, run_role
 from mrtools.task.tables import table_of
 
 if TYPE_CHECKING:
     from mrtools.task.codecs import Records
+    from mrtools.task.pairs import PairBuffer
 
 #: Bytes that sorting a line takes, besides two copies of it.
 _LINE_OVERHEAD = 100
-#: A smaller split does not repay importing numpy to count its keys.
-_TALLIED_FROM = 3 << 19
+#: A smaller split does not repay importing numpy to group its records.
+_LARGE_SPLIT = 3 << 19
 
 
 class LineBuffer:
@@ -60,30 +62,35 @@ class Mapper:
     ) -> int:
         """Map *blocks*, and return the number of records that came out.
 
-        Each full buffer goes to *spill*. Or, where the protocols allow and there is a *combined*,
-        the combiner's lines go there. *stray* gives what reached stdout behind Python's back.
+        Each full buffer of lines goes to *spill*. With *combined*, the combiner may be handed
+        objects, and its lines go there. *stray* gives what reached stdout behind Python's back.
         """
-        buffer: LineBuffer | PairBuffer
-        script, combiner = self.script, self._context.step.combiner
-        if combined and combiner and script and script.feeds_json:
-            from mrtools.task.pairs import PairBuffer
-
-            def combine(groups: Iterator[Records]) -> None:
-                script = new_script(self._context, "combiner")
-                script.run_records(groups, script.encoder(combined))
-
-            large = bool(self._context.split and self._context.split.length >= _TALLIED_FROM)
-            buffer = PairBuffer(
-                script.writes, limit, combine, in_order=combiner.stateful, tallies=large
-            )
-            script.run(piped(self._context, "mapper", blocks), buffer)
+        lines, script = LineBuffer(limit, spill), self.script
+        pairs = self._pair_buffer(limit, combined, lines) if combined else None
+        if script and pairs:
+            script.run(piped(self._context, "mapper", blocks), pairs)
         else:
-            buffer = LineBuffer(limit, spill)
-            run_role(self._context, "mapper", blocks, buffer.write, script)
+            run_role(self._context, "mapper", blocks, lines.write, script)
         for block in stray():
-            buffer.write(block)
-        buffer.close()
-        return buffer.records
+            lines.write(block)
+        lines.close()
+        return lines.records + (pairs.records if pairs else 0)
+
+    def _pair_buffer(self, limit: int, combined: Deliver, lines: LineBuffer) -> PairBuffer | None:
+        context, mapper = self._context, self.script
+        if not (context.step.combiner and mapper and mapper.feeds_json):
+            return None
+        from mrtools.task.pairs import PairBuffer
+
+        def combine(groups: Iterator[Records]) -> None:
+            combiner = new_script(context, "combiner")
+            combiner.run_records(groups, combiner.encoder(combined))
+
+        # It decides what the combiner sees together, so it must not depend on earlier tasks.
+        large = context.split and context.split.length >= _LARGE_SPLIT and acceleration.turn_on()
+        as_lines = mapper.encoder(lines.write) if large else None
+        in_order = context.step.combiner.stateful
+        return PairBuffer(mapper.writes, limit, combine, as_lines, in_order=in_order)
 
     def combine(self, block: bytes, deliver: Deliver) -> None:
         """Run the combiner once, on lines in any order."""

@@ -20,9 +20,6 @@ class Tally:
         self._size = 0
         self._words: list[Ints] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._words or self._blocks)
-
     def add(self, keys: list[str]) -> list[str]:
         """Take in *keys*. Return those, of these and earlier ones, that it does not count."""
         text = "\n".join(keys)
