@@ -7,7 +7,7 @@ import logging
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, Literal
 
 from mrtools.engine.runner import LocalRunner  # isort: skip
@@ -15,7 +15,8 @@ from mrjob.job import MRJob
 
 from mrtools.errors import MrtoolsError
 from mrtools.exits import reporting_failure
-from mrtools.plan.options import add_own_options, own_options
+from mrtools.mrjob_private.job import help_amended
+from mrtools.plan.options import add_own_options, amend_mrjobs_options, own_options
 from mrtools.signals import terminating_cleanly
 
 _mrjob_init, _mrjob_load_args, _mrjob_execute = MRJob.__init__, MRJob.load_args, MRJob.execute
@@ -42,7 +43,8 @@ def _init(job: MRJob, args: list[str] | None = None) -> None:
 
 def load_args(job: MRJob, args: list[str]) -> None:
     add_own_options(job.arg_parser)
-    _mrjob_load_args(job, args)
+    with nullcontext() if {"-h", "--help"}.isdisjoint(args) else help_amended(amend_mrjobs_options):
+        _mrjob_load_args(job, args)
 
 
 @contextmanager

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from argparse import ArgumentParser
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -30,6 +31,16 @@ def task_arguments(job: MRJob) -> list[str | dict[str, Any]]:
     return list(job._non_option_kwargs()["extra_args"])
 
 
+def file_defaults(job: MRJob) -> dict[str, str]:
+    """Return the flag and path of each file option that is left at its default."""
+    return {
+        action.option_strings[0]: action.default
+        for action in job.arg_parser._actions
+        if action.dest in job._file_arg_dests and action.option_strings
+        if isinstance(action.default, str) and getattr(job.options, action.dest) == action.default
+    }
+
+
 def local_options(job: MRJob, sections: Sequence[str]) -> dict[str, Any]:
     """Return the job's settings over those of the first of *sections* that mrjob.conf has."""
     typed = {**job._kwargs_from_switches(_LOCAL_OPTIONS), **job._job_kwargs()}
@@ -52,6 +63,22 @@ def takes_option(parser: ArgumentParser, flag: str) -> bool:
 def amend_option(parser: ArgumentParser, flag: str, **attributes: object) -> None:
     """Change one of mrjob's options."""
     vars(parser._option_string_actions[flag]).update(attributes)
+
+
+@contextmanager
+def help_amended(amend: Callable[[ArgumentParser], None]) -> Iterator[None]:
+    """Meanwhile, change the copy of mrjob's options that it makes for --help."""
+    add = options._add_job_args
+
+    def add_and_amend(parser: ArgumentParser, **settings: Any) -> None:
+        add(parser, **settings)
+        amend(parser)
+
+    options._add_job_args = add_and_amend
+    try:
+        yield
+    finally:
+        options._add_job_args = add
 
 
 def switches() -> set[str]:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
-from mrtools.mrjob_private.job import HOOK_NAMES, local_options, task_arguments  # isort: skip
+from mrtools.mrjob_private.job import HOOK_NAMES, file_defaults, local_options, task_arguments  # isort: skip
 from mrjob.conf import combine_jobconfs
 from mrjob.job import MRJob
 from mrjob.setup import WorkingDirManager, parse_legacy_hash_path, parse_setup_cmd
@@ -71,6 +71,9 @@ def plan_job(
     files = _WorkingDirectory(options)
     args = [files.add(**arg) if isinstance(arg, dict) else arg for arg in task_arguments(job)]
     setup = tuple(map(files.add_setup_command, options["setup"]))
+    for flag, path in file_defaults(job).items():
+        if flag not in args and files.lacks(path):
+            args += [flag, files.add("file", path)]
     source = source_of(type(job), args, from_main=getattr(job, "started_by_script", False))
     if source.path and _has_script(job):
         files.add("file", source.path)
@@ -228,6 +231,12 @@ class _WorkingDirectory:
         except ValueError as error:
             raise MrtoolsError(f"{error}. Give one of them another name, as PATH#NAME.") from None
         return str(self._names.name(type, path, name))
+
+    def lacks(self, path: str) -> bool:
+        """Return whether a relative path names a file here, but would name none in a task."""
+        names = {shipped.name for shipped in self.listing()}
+        top = os.path.normpath(path).split(os.sep)[0]
+        return os.path.isfile(path) and not os.path.isabs(path) and top not in names
 
     def add_setup_command(self, command: str) -> str:
         return "".join(

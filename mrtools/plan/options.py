@@ -6,6 +6,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mrtools.errors import MrtoolsError
+
 if TYPE_CHECKING:
     from mrjob.job import MRJob
 
@@ -42,13 +44,21 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def add_own_options(parser: ArgumentParser) -> None:
-    from mrtools.mrjob_private.job import amend_option, takes_option
+def amend_mrjobs_options(parser: ArgumentParser) -> None:
+    from mrtools.mrjob_private.job import amend_option
 
     runners = ["local", "inline", "hadoop", "emr"]
     amend_option(parser, "--runner", choices=runners, help="Where to run (default: local)")
     amend_option(parser, "--output-dir", help="A new directory for the output, in place of stdout")
     amend_option(parser, "--step-output-dir", help="Keep the output of earlier steps here")
+
+
+def add_own_options(parser: ArgumentParser) -> None:
+    from mrtools.mrjob_private.job import takes_option
+
+    if not takes_option(parser, "--runner"):
+        raise MrtoolsError("A job's configure_args() must begin with: super().configure_args()")
+    amend_mrjobs_options(parser)
     for name, settings in OPTIONS.items():
         if not takes_option(parser, f"--{name}"):
             parser.add_argument(f"--{name}", dest=f"mrtools_{name.replace('-', '_')}", **settings)

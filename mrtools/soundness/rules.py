@@ -61,7 +61,7 @@ RULES = {
     "unshipped": Rule(
         "A node has only the files, modules and variables that are shipped to it.",
         "List a file in FILES, and open it by its bare name. An option made by add_file_arg() "
-        "ships a file that the command line names, but not its default. Import a module by a "
+        "ships the file that it names. Import a module by a "
         "written name, or ship it with --py-files. Set a variable, such as TZ, with --cmdenv. "
         "What one task writes to disk, no other can read.",
     ),

@@ -103,8 +103,8 @@ def _hint(error: BaseException, *, own_frames: bool) -> str:
     if isinstance(error, FileNotFoundError) and not os.path.isabs(str(error.filename or "/")):
         return (
             "Each task has its own working directory, here as on a cluster. "
-            f"To put {error.filename} there, list it in FILES, or name it on the command line "
-            "after an option made by add_file_arg(). That option's default is not shipped."
+            f"To put {error.filename} there, list it in FILES, or name it in an option "
+            "made by add_file_arg()."
         )
     if iterator := taken_for_a_list(error):
         return (

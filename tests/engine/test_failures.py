@@ -44,7 +44,7 @@ def test_a_mappers_exception_names_the_line(shell, way):
         (ECHO + "\ndef reducer(self, k, ones): yield k, ones", ["Yield list(...)"]),
         ("def mapper(self, _, line): import decimal; yield 1, decimal.Decimal(1)", ["float(...)"]),
         ("def mapper(self, _, line): yield 1", ["must be a pair"]),
-        ("def mapper(self, _, line): open('stop.txt')", ["FILES", "default is not shipped"]),
+        ("def mapper(self, _, line): open('stop.txt')", ["FILES", "add_file_arg"]),
         ("def mapper(self, _, line): print('hi')\nreducer = mapper", ["sys.stderr", "'hi'"]),
         ("INPUT_PROTOCOL = JSONValueProtocol\n" + ECHO, ["line 1\nRecord: 'a'", "INPUT_PROTOCOL"]),
         (ECHO + "\ndef reduce(self, k, v): pass", ["reduce is never called"]),

@@ -364,3 +364,37 @@ def test_nothing_written_to_a_kept_or_unclosed_stream_is_lost(shell, method):
     shell.job(body, top="from sys import stdout, stderr")
     done = shell.run("run", "job.py", stdin="a")
     assert (done.stdout, log.read_text()) == ("a\nbehind\n", "a") and "stream=1" in done.stderr
+
+
+WITH_FILE_OPTION = """
+def configure_args(self):
+    super().configure_args()
+    self.add_file_arg("--words", default="{default}")
+def mapper(self, _, line):
+    yield line, open(self.options.words).read()
+"""
+
+
+def test_a_file_options_default_is_shipped(shell, way):
+    shell.job(WITH_FILE_OPTION.format(default="lists/words"))
+    shell.write("lists/words", "usual")
+    shell.write("other", "other")
+    assert shell.run("run", "job.py", *way, stdin="a").stdout == '"a"\t"usual"\n'
+    assert shell.run("run", "job.py", "--words=other", *way, stdin="a").stdout == '"a"\t"other"\n'
+
+
+def test_files_come_before_a_file_options_default(shell):
+    shell.job(WITH_FILE_OPTION.format(default="words") + "FILES = ['words']", name="src/job.py")
+    shell.write("src/words", "beside the script")
+    shell.write("words", "here")
+    assert "beside the script" in shell.run("run", "src/job.py", stdin="a").stdout
+
+
+def test_help_lists_only_our_runners(shell):
+    said = shell.run("run", "wordcount", "--help").stdout
+    assert "{local,inline,hadoop,emr}" in said and "dataproc" not in said
+
+
+def test_configure_args_without_super_is_named(shell):
+    shell.job("def configure_args(self): pass\ndef mapper(self, _, line): pass")
+    assert "super().configure_args()" in shell.run("run", "job.py", status=1).stderr
