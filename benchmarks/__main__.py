@@ -9,7 +9,17 @@ from importlib import import_module
 from benchmarks import report
 from benchmarks.harness import SCALE, measure
 
-SUITES = ["engine", "inputs", "memory", "python", "streaming", "check", "library", "cluster"]
+SUITES = [
+    "engine",
+    "inputs",
+    "memory",
+    "python",
+    "streaming",
+    "check",
+    "library",
+    "sizes",
+    "cluster",
+]
 
 
 def main() -> None:

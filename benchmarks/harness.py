@@ -13,10 +13,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".cache" / "bench"
@@ -116,6 +120,30 @@ def _run(contender: Contender, clock: str, directory: Path) -> float:
     if done.returncode:
         raise RuntimeError(f"{contender.name} failed:\n{done.stderr[-3000:].decode()}")
     return seconds
+
+
+def peak(command: Sequence[object]) -> tuple[float, int]:
+    """Return the seconds that a command takes, and the most MB that its processes hold at once."""
+    sizes = [0]
+
+    def sample() -> None:
+        while process.returncode is None:
+            with suppress(psutil.Error):
+                parent = psutil.Process(process.pid)
+                family = [parent, *parent.children(recursive=True)]
+                sizes.append(sum(member.memory_info().rss for member in family))
+            time.sleep(0.05)
+
+    with tempfile.TemporaryDirectory() as home:
+        start, silent = time.perf_counter(), subprocess.DEVNULL
+        process = subprocess.Popen(
+            list(map(str, command)), cwd=home, env=quiet_environment(), stdout=silent, stderr=silent
+        )
+        threading.Thread(target=sample).start()
+        if process.wait():
+            raise RuntimeError(f"{command} failed")
+        seconds = time.perf_counter() - start
+    return round(seconds, 2 if seconds < 10 else 1), round(max(sizes) / 1e6)
 
 
 def measure(workload: Workload, only_ours: bool = False) -> dict[str, object]:

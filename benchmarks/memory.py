@@ -2,34 +2,9 @@
 
 from __future__ import annotations
 
-import subprocess
-import tempfile
-import time
-from contextlib import suppress
-
-import psutil
-
 from benchmarks import data
 from benchmarks.engine import HERE, script
-from benchmarks.harness import MRTOOLS, quiet_environment
-
-
-def peak(command):
-    """Return the seconds that a command takes, and the most MB that its processes hold at once."""
-    most, start = 0, time.perf_counter()
-    with tempfile.TemporaryDirectory() as home:
-        process = psutil.Popen(
-            list(map(str, command)), cwd=home, env=quiet_environment(), stderr=subprocess.DEVNULL
-        )
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                most = max(most, sum(member.memory_info().rss for member in family))
-            time.sleep(0.05)
-        seconds = time.perf_counter() - start
-    if process.returncode:
-        raise RuntimeError(f"{command} failed")
-    return round(seconds, 1), round(most / 1e6)
+from benchmarks.harness import MRTOOLS, peak
 
 
 def rows():

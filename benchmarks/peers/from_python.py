@@ -60,6 +60,7 @@ WAYS = {
     "run-lines": lambda: a_class(source.read_text().splitlines()),
     "mapred-path": lambda: functions(source),
     "mapred-lines": lambda: functions(source.read_text().splitlines()),
+    "fixture-path": lambda: fixture(source).pairs,
     "run-tiny": lambda: repeated(a_class),
     "mapred-tiny": lambda: repeated(functions),
     "mrjob-tiny": lambda: repeated(through_mrjob),

@@ -85,7 +85,7 @@ def plain_floats(block: bytes) -> list[float] | None:
         return (
             msgspec.json.decode(b"[%b]" % block[:-1].replace(b"\n", b","), type=list[float]) or None
         )
-    except ValueError:
+    except msgspec.DecodeError:
         return None
 
 

@@ -34,7 +34,7 @@ def dump_lines(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) ->
         block = _encode_lines(items)
         if _spells_floats_otherwise(items, block, exact):
             return b""
-    except (ValueError, OverflowError):
+    except (msgspec.EncodeError, ValueError, OverflowError):
         return b""
     block = _respelt(block) if exact else block
     return _paired(block) if keys and block else block
@@ -44,7 +44,7 @@ def load(data: bytes) -> Any:
     """Return the value of JSON, or None for NaN, infinities, lone surrogates and what is bad."""
     try:
         return msgspec.json.decode(data)
-    except ValueError:
+    except (msgspec.DecodeError, UnicodeError):
         return None
 
 
@@ -53,22 +53,24 @@ def _spells_floats_otherwise(items: Sequence[Any], block: bytes, exact: bool) ->
     if len(block) > _LONG_ITEM * len(items) and b"\xcb" not in _pack(items):
         return False  # there is no float, which is quicker to see in MessagePack
     data = np.frombuffer(block, np.uint8)
-    if _holds(data, b"null") and _PACKED_NAN_OR_INFINITY.search(_pack(items)):
+    if _places_of(b"null", data).any() and _PACKED_NAN_OR_INFINITY.search(_pack(items)):
         return True
-    return exact and (
-        _holds(data, b".0000") or bool(((data[1:] == ord("e")) & (data[:-1] - ord("0") < 10)).any())
-    )
+    if not exact:
+        return False
+    digits = data - np.uint8(ord("0")) < 10
+    tiny = np.flatnonzero(_places_of(b"0.0000", data))
+    return bool(not digits[tiny - 1].all() or ((data[1:] == ord("e")) & digits[:-1]).any())
 
 
-def _holds(data: Ints, word: bytes) -> bool:
-    """As `in`, which is ten times slower for short words."""
+def _places_of(word: bytes, data: Ints) -> Ints:
+    """Return whether *word* starts at each byte. For short words `in` is ten times as slow."""
     size = max(len(data) - len(word) + 1, 0)
-    found = data[:size] == word[0]
-    for offset in reversed(range(1, len(word))):
+    found: Ints = data[:size] == word[0]
+    for offset in range(1, len(word)):
         if not found.any():
-            return False
+            break
         found &= data[offset : offset + size] == word[offset]
-    return bool(found.any())
+    return found
 
 
 def _respelt(block: bytes) -> bytes:
