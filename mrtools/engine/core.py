@@ -134,14 +134,11 @@ class Engine:
         partitions = []
         for number in range(step.reducers or 1):
             runs = [run for result in mapped for run in result.runs.get(number, ())]
-            partitions.append(
-                [
-                    self._task(
-                        ReduceTask, step, f"reduce{number}-{piece}", number, size_of(p), runs=p
-                    )
-                    for piece, p in enumerate(key_ranges(self.plan, step, runs))
-                ]
-            )
+            tasks = []
+            for piece, own in enumerate(key_ranges(self.plan, step, runs)):
+                name = f"reduce{number}-{piece}"
+                tasks.append(self._task(ReduceTask, step, name, number, size_of(own), runs=own))
+            partitions.append(tasks)
         return partitions
 
 
