@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import random
 import time
 
@@ -111,51 +110,44 @@ def only_counted(line):
 
 
 GRAPH_ROUNDS = ["--tolerance", "1e-3"]
-#: The workload, our arguments, the inputs, the peers, and how to compare a line of the answer.
-#: PySpark is left out where Dask ends in about the time that Spark takes to start, and from the
-#: graph jobs, where it joins in every round and would run for minutes. BENCH_ALL_PEERS=1 times it
-#: there too. Dask bag has no sort.
+#: The workload, our arguments, the inputs, and how to compare a line of the answer.
 JOBS = [
-    ("wordcount", [], [text], ["Dask"], json_fields),
-    ("grep", ["-e", r"\b[Ss]hip(s|ping)?\b"], [text], ["Dask"], bytes),
-    ("ngrams", [], [text], PEERS, json_fields),
-    ("index", ["--by-line"], [documents], PEERS, json_fields),
-    ("tfidf", ["--by-line"], [documents], PEERS, rounded(5)),
-    ("groupby", ["--by", "town", "--sum", "price", "--count"], [sales], ["Dask"], bytes),
-    ("join", ["--on", "product"], [sales, products], ["Dask"], bytes),
+    ("wordcount", [], [text], json_fields),
+    ("grep", ["-e", r"\b[Ss]hip(s|ping)?\b"], [text], bytes),
+    ("ngrams", [], [text], json_fields),
+    ("index", ["--by-line"], [documents], json_fields),
+    ("tfidf", ["--by-line"], [documents], rounded(5)),
+    ("groupby", ["--by", "town", "--sum", "price", "--count"], [sales], bytes),
+    ("join", ["--on", "product"], [sales, products], bytes),
     (
         "join shuffled",
         ["--on", "customer", "--how", "outer"],
         [sales, customers],
-        PEERS,
         bytes,
     ),
-    ("distinct", ["--by", "town,product"], [sales], ["Dask"], bytes),
-    ("top", ["--by", "price", "-n", "100"], [sales], ["Dask"], lambda line: line.split(b",")[-1]),
-    ("sort", ["--by", "price"], [sales], ["PySpark"], bytes),
-    ("sample", ["--size", "1000"], [sales], ["Dask"], only_counted),
-    ("accesslog", ["--by", "path"], [access_log], ["Dask"], bytes),
+    ("distinct", ["--by", "town,product"], [sales], bytes),
+    ("top", ["--by", "price", "-n", "100"], [sales], lambda line: line.split(b",")[-1]),
+    ("sort", ["--by", "price"], [sales], bytes),
+    ("sample", ["--size", "1000"], [sales], only_counted),
+    ("accesslog", ["--by", "path"], [access_log], bytes),
     (
         "sessions",
         ["--user", "customer", "--time", "time", "--gap", "30d"],
         [sales],
-        PEERS,
         bytes,
     ),
-    ("sessions log", [], [access_log], ["Dask"], bytes),
-    ("pagerank", GRAPH_ROUNDS, [links], ["Dask"], rounded(3)),
-    ("components", [], [links], ["Dask"], json_fields),
+    ("sessions log", [], [access_log], bytes),
+    ("pagerank", GRAPH_ROUNDS, [links], rounded(3)),
+    ("components", [], [links], json_fields),
 ]
 
 
 def workloads():
-    for name, args, makers, peers, parse in JOBS:
+    for name, args, makers, parse in JOBS:
         inputs = [make() for make in makers]
         command = [MRTOOLS, "run", name.split()[0], *args, *inputs]
         contenders = [Contender("mrtools", command, "ours", parse=parse)]
-        if os.environ.get("BENCH_ALL_PEERS"):
-            peers = ["PySpark"] if name == "sort" else PEERS
-        for peer in peers:
+        for peer in ["PySpark"] if name == "sort" else PEERS:  # Dask bag has no sort
             script = ROOT / "benchmarks" / "library_peers" / PEERS[peer]
             command = [PEER_PYTHON, script, name.replace(" ", "_"), OUT, *inputs]
             contenders.append(Contender(peer, command, parse=parse))

@@ -175,7 +175,8 @@ def fake_aws(monkeypatch, folder, port=0):
     moto_api_backend.reset()
     aws = FakeAws(folder, port)
     monkeypatch.setenv("AWS_ENDPOINT_URL", aws.url)
-    threading.Thread(target=aws.server.serve_forever, args=[0.01], daemon=True).start()
+    serving = threading.Thread(target=aws.server.serve_forever, args=[0.01], daemon=True)
+    serving.start()
     try:
         _open_account(aws)
         yield aws
@@ -185,7 +186,7 @@ def fake_aws(monkeypatch, folder, port=0):
             life.end("USER_REQUEST", "The test is over")
             life.join()
         aws.server.shutdown()
-        aws.server.server_close()
+        serving.join()  # it closes the socket, and the next test may want the same port
 
 
 def _open_account(aws):
