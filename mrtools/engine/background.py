@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,7 +26,13 @@ def in_background(
             use(pending.popleft().result())
         pending.append(pool.submit(prepare, block))
 
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(_THREADS, initializer=_give_way) as pool:
         yield submit
         while pending:
             use(pending.popleft().result())
+
+
+def _give_way() -> None:
+    """Let the command that feeds this thread run first, as it cannot be spread over cores."""
+    if sys.platform == "linux":  # elsewhere this would slow the whole process
+        os.nice(5)

@@ -145,7 +145,7 @@ def _isolate(task: Task) -> None:
         signal.signal(number, signal.SIG_DFL)
     _redirect(0, os.devnull, os.O_RDONLY)
     sys.stdin = open(os.devnull)  # noqa: SIM115
-    keep_freed_memory()
+    keep_freed_memory(task.budget.buffer)
     # Or the threads that numpy starts would spin for 0.1 s, on cores that other workers need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if numpy_random := sys.modules.get("numpy.random"):

@@ -12,9 +12,10 @@ def collect_rarely() -> None:
     gc.set_threshold(100_000, 1_000, 1_000)
 
 
-def keep_freed_memory() -> None:
+def keep_freed_memory(buffer: int) -> None:
     """Spare large arrays the page faults of coming from the system each time.
 
     glibc serves from its heap any size up to the largest that it has seen freed, to 32 MiB.
+    It then holds on to twice that in each thread's heap, so this follows the task's *buffer*.
     """
-    bytes(30 << 20)
+    bytes(min(buffer // 8, 30 << 20))
