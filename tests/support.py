@@ -3,6 +3,7 @@
 import sys
 import time
 from contextlib import contextmanager
+from math import inf
 from unittest.mock import patch
 
 MRTOOLS = [sys.executable, "-m", "mrtools"]
@@ -23,5 +24,6 @@ def accelerated(on=True):
         patch("mrtools.records.radix._FEW_ROWS", 1),
         patch("mrtools.task.encoder._EXACT_BYTES", 0),
         patch("mrtools.task.mapping._LARGE_SPLIT", 0),
+        patch("mrtools.task.script._WORTH_INLINING", 0 if on else inf),
     ):
         yield

@@ -131,13 +131,14 @@ class Engine:
 
     def _reduce_tasks(self, step: Step, mapped: list[Result]) -> list[list[ReduceTask]]:
         """Return the tasks of each partition: one, or several that take a range of keys each."""
-        partitions = []
+        partitions, encoded = [], all(result.keys_are_encoded for result in mapped)
         for number in range(step.reducers or 1):
             runs = [run for result in mapped for run in result.runs.get(number, ())]
             tasks = []
             for piece, own in enumerate(key_ranges(self.plan, step, runs)):
                 name = f"reduce{number}-{piece}"
-                tasks.append(self._task(ReduceTask, step, name, number, size_of(own), runs=own))
+                fields = {"runs": own, "keys_are_encoded": encoded}
+                tasks.append(self._task(ReduceTask, step, name, number, size_of(own), **fields))
             partitions.append(tasks)
         return partitions
 

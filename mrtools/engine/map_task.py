@@ -58,6 +58,7 @@ class MapTask(Task):
         with open(self.directory + ".runs", "wb") as file:
             output = _MapOutput(self, context, file)
             result.records_out, result.runs = output.map(blocks), output.runs
+        result.keys_are_encoded = context.keys_are_encoded
         return result
 
     def _blocks(

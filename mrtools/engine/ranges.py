@@ -20,7 +20,8 @@ def key_ranges(plan: Plan, step: Step, runs: list[Run]) -> list[list[Run]]:
     """Return the runs of each task. There is one task, unless the job cannot tell."""
     assert step.reducer
     total = size_of(runs)
-    count = min(total // _SMALLEST_RANGE, max(16, total >> 26))
+    # A power of two keeps the usual numbers of cores busy to the end.
+    count = 1 << min(total // _SMALLEST_RANGE, max(16, total >> 26)).bit_length() >> 1
     # Several pieces of deflate data do not make one file.
     whole = step.reducers is not None or step.reducer.stateful or step.compression
     if count < 2 or whole or not step.layout.is_plain:

@@ -19,6 +19,7 @@ _HOTTEST = 3
 @dataclass
 class ReduceTask(Task):
     runs: list[Run]
+    keys_are_encoded: bool
 
     @property
     def is_idle(self) -> bool:
@@ -32,6 +33,7 @@ class ReduceTask(Task):
 
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         step, result, layout = self.step, Result(), self.plan.shuffled(self.step)
+        context.keys_are_encoded = self.keys_are_encoded
         merger = Merger(layout, self.budget.buffer)
         with (
             self.writing_output(context, step.layout.reduce_output, result) as write,

@@ -27,6 +27,8 @@ class Result:
     records_out: int = 0
     #: From a map task, the sorted runs of each partition.
     runs: dict[int, list[Run]] = field(default_factory=dict)
+    #: From a map task: see TaskContext.
+    keys_are_encoded: bool = False
     #: The lines that the task wrote, if it ends its step.
     output: str | None = None
     #: It had enough data to import numpy and msgspec.

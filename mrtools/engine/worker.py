@@ -19,8 +19,8 @@ from mrtools.engine.tasks import Result, Task
 from mrtools.errors import MrtoolsError, TaskError
 from mrtools.records import acceleration
 from mrtools.signals import ENDINGS
-from mrtools.task.collector import collect_rarely, keep_freed_memory
 from mrtools.task.context import TaskContext
+from mrtools.task.memory import collect_rarely, keep_freed_memory
 
 #: Is told how much of a task is done, and its status.
 Report = Callable[[int, str], object]
@@ -47,6 +47,7 @@ def run_task(task: Task, report: Report, **settings: object) -> Result:
     acceleration.begin_task()
     title = task.plan.title(task.step)
     context = TaskContext(task.step, title, task.plan.source, on_status=set_status, **settings)  # type: ignore[arg-type]
+    context.size = task.size
     try:
         result = task.run(context, advance)
     except MrtoolsError:

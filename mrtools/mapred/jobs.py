@@ -102,5 +102,5 @@ def _as_hook(function: Function, owner: FunctionJob) -> Callable[[Any, Any], lis
         function(key, value, emit)
         return emitted
 
-    hook.__wrapped__ = function  # type: ignore[attr-defined]
+    hook.__wrapped__ = hook.gives_emit_to = function  # type: ignore[attr-defined]
     return hook

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from mrtools.errors import Warn
 from mrtools.records.compression import file_chunks
 from mrtools.records.inputs import InputFile
-from mrtools.records.lines import text_start, whole_records, with_lf
+from mrtools.records.lines import count_lines, text_start, whole_records, with_lf
 from mrtools.records.splits import Split
 
 
@@ -47,7 +47,7 @@ class InputFormat:
             chunks = text_start(chunks, split.path, verify=self.verify)
         blocks = whole_records(chunks, split.path)
         for block in map(with_lf, blocks):
-            yield block, block.count(b"\n")
+            yield block, count_lines(block)
 
     def cut(self, file: InputFile) -> Iterator[Split]:
         """Yield splits of lines_per_split lines, with the ranges that Hadoop gives them."""

@@ -45,6 +45,13 @@ def to_block(lines: Iterable[str]) -> bytes:
     return "\n".join([*lines, ""]).encode("latin-1")
 
 
+def paired(keys: Sequence[str], values: Sequence[str]) -> bytes:
+    """Return a block with a line for each Latin-1 key and value, which a tab separates."""
+    pieces = ["", "\t", "", "\n"] * len(keys)
+    pieces[::4], pieces[2::4] = keys, values
+    return "".join(pieces).encode("latin-1")
+
+
 def to_lines(block: bytes) -> list[str]:
     """Return the lines of a block as Latin-1 strings."""
     return block.decode("latin-1").split("\n")[:-1]

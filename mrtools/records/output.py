@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mrtools.errors import MrtoolsError
 from mrtools.records.compression import PACKERS, compression_suffix
+from mrtools.records.lines import count_lines
 
 
 class Part(NamedTuple):
@@ -29,7 +30,7 @@ class PartWriter:
         self.records = 0
 
     def write(self, block: bytes) -> None:
-        self.records += block.count(b"\n")
+        self.records += count_lines(block)
         self._file.write(self._packer.compress(block) if self._packer else block)
 
     def close(self) -> None:

@@ -28,6 +28,17 @@ def first_words(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
     return words
 
 
+def padded_rows(block: bytes, starts: Ints, sizes: Ints, width: int) -> Ints:
+    """Return each span filled with zeros to *width* bytes, as a row of 64-bit words."""
+    rows = _windows(block + bytes(width), f"V{width}")[starts].view(np.uint64)
+    if width == 8:
+        rows &= _FIRST_BYTES.astype(">u8").view(np.uint64).take(sizes)
+    else:
+        masks = _windows(b"\xff" * width + bytes(width), f"V{width}")
+        rows &= masks[width - sizes].view(np.uint64)
+    return rows.reshape(len(starts), -1)
+
+
 class Fields:
     """Where the lines of a block are, and the fields that one byte separates in them."""
 

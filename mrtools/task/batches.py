@@ -7,11 +7,21 @@ from sys import getsizeof
 from typing import Any
 
 _LARGEST_BATCH = 2048
+_REPEATABLE = ({int}, {str}, {type(None)})
 
 
 def next_batch(batch: int, count: int, size: float, target: int = 1 << 19) -> int:
     """Return how many pairs to take next, given that the last *count* took *size* bytes."""
     return max(1, min(2 * batch, _LARGEST_BATCH, int(target * count / (size + 1))))
+
+
+def are_repeats(values: list[Any], only: Any) -> bool:
+    """Return whether each of *values* is *only*, which is small and safe to share."""
+    return (
+        {type(only), *map(type, values)} in _REPEATABLE
+        and values.count(only) == len(values)
+        and _weight(only) < 100
+    )
 
 
 def weigh(items: Sequence[Any]) -> int:

@@ -29,6 +29,10 @@ class Records(NamedTuple):
     lines: Sequence[int] = ()
 
 
+#: Runs a combiner on groups, and is told whether their keys are still encoded.
+Combine = Callable[[Iterator[Records], bool], None]
+
+
 class UndecodableLineError(Exception):
     """The protocol could not read a line. The protocol's own exception is the cause."""
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 from mrtools.plan.steps import Counters, RoleName, Step
@@ -36,6 +37,10 @@ class TaskContext:
     on_status: Callable[[str], object] = str
     #: A person may be at the terminal, using the debugger.
     attended: bool = False
+    #: The bytes of input, if that is known.
+    size: float = inf
+    #: Each shuffled key so far came from a JSON protocol, which would write it again as it is.
+    keys_are_encoded: bool = False
     counters: Counters = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
     _job_class: Any = None

@@ -3,62 +3,64 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import islice
 from math import inf
 from typing import Any
 
-from mrtools.records.framing import to_block
+from mrtools.records.framing import paired, to_block
 from mrtools.records.lines import LineWriter
 from mrtools.task.batches import next_batch
 from mrtools.task.codecs import Codec, Pairs
+from mrtools.task.sinks import Sink
 
 _EXACT_BYTES = 1 << 20
 
 
-class Encoder:
+class Encoder(Sink):
     """Writes the pairs that a job yields, and the bytes that it prints, as lines in one order."""
 
     def __init__(
         self, codec: Codec, deliver: Callable[[bytes], object], *, exact: bool = True
     ) -> None:
+        super().__init__()
         self._codec = codec
         #: How many bytes to spell exactly. Later steps are cut by size, so the spelling must
         #: follow from this task's records, and not from what its process has imported.
         self._exact_for = inf if exact else _EXACT_BYTES
         self._output = LineWriter(deliver, "the job's output")
-        #: Pairs that wait to be encoded in one call, or else lines that are encoded already.
-        self._keys: list[Any] = []
-        self._values: list[Any] = []
+        #: Pairs that were encoded on the spot.
         self._lines: list[Any] = []
-        self._batch, self._written = 8, 0
-        self._take = self._collect_json if codec.json else self._encode_by_protocol
-
-    def consume(self, pairs: Pairs) -> None:
-        self._flush()  # a job may call this from inside another call
-        pairs = iter(pairs)
-        while True:
-            before = self._written
-            self._take(islice(pairs, self._batch))
-            has_dicts = self._values and type(self._values[-1]) is dict
-            self._flush()
-            if self._written == before:
-                return
-            if has_dicts and self._codec.json and self._codec.json.is_slow_in_bulk:
-                self._take = self._encode_json
+        self._in_bulk = True
 
     def write(self, data: bytes) -> None:
-        self._flush()
+        self.flush()
         self._output.write(data)
 
     def close(self) -> None:
-        self._flush()
+        self.flush()
         self._output.close()
 
-    def _collect_json(self, pairs: Pairs) -> None:
+    def add(self, keys: list[Any], values: list[Any]) -> None:
+        """Write pairs that have been through Json.collect()."""
         assert self._codec.json
-        if not self._codec.keyed:  # the key is dropped, so it need not be fit for JSON
-            pairs = (("", value) for _, value in pairs)
-        self._codec.json.collect(pairs, self._keys, self._values)
+        exact = self._exact_for > 0
+        block = self._codec.json.dump_lines(
+            keys if self._codec.keyed else None, values, exact=exact
+        )
+        self._exact_for -= len(block)
+        self._send(block, len(values))
+
+    def _take(self, pairs: Pairs) -> None:
+        json = self._codec.json
+        if not json:
+            self._encode_by_protocol(pairs)
+        elif not self._in_bulk:
+            self._encode_json(pairs)
+        else:
+            if not self._codec.keyed:  # the key is dropped, so it need not be fit for JSON
+                pairs = (("", value) for _, value in pairs)
+            json.collect(pairs, self.keys, self.values)
+            has_dicts = self.values and type(self.values[-1]) is dict
+            self._in_bulk = not (has_dicts and json.is_slow_in_bulk)
 
     def _encode_json(self, pairs: Pairs) -> None:
         assert self._codec.json
@@ -66,7 +68,7 @@ class Encoder:
         dump_str, pieces = json.dump_str, json.pieces
         if self._codec.keyed:
             for key, value in pairs:
-                text = dump_str(key) if type(key) is str else join(pieces(key, 0))
+                text = dump_str(key) if type(key) is str else join(pieces(json.snapshot(key), 0))
                 lines.append(f"{text}\t{join(pieces(value, 0))}")
         else:
             for _, value in pairs:
@@ -82,19 +84,22 @@ class Encoder:
                 line = write(key, value)
                 lines.append(line if type(line) is bytes else bytes(memoryview(line)))
 
-    def _flush(self) -> None:
-        json, lines, values = self._codec.json, self._lines, self._values
-        if json and values:
-            keys = self._keys if self._codec.keyed else None
-            block = json.dump_lines(keys, values, exact=self._exact_for > 0)
-            self._exact_for -= len(block)
-        elif lines:
+    def _pass_on(self) -> int:
+        json, lines = self._codec.json, self._lines
+        if not (count := len(lines or self.keys or self.key_texts)):
+            return 0
+        if lines:
             block = to_block(lines) if json else b"\n".join(lines) + b"\n"
+            lines.clear()
+            self._send(block, count)
+            return count
+        values = self.values or [self.constant] * count
+        if json and self.key_texts:
+            self._send(paired(self.key_texts, json.dump_all(values)), count)
         else:
-            return
-        count = len(lines or values)
-        self._batch = next_batch(self._batch, count, len(block))
-        self._written += count
-        for held in (self._keys, values, lines):
-            held.clear()
+            self.add(self.keys, values)
+        return count
+
+    def _send(self, block: bytes, count: int) -> None:
+        self.batch = next_batch(self.batch, count, len(block))
         self._output.write(block)

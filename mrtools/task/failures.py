@@ -46,10 +46,11 @@ def task_error(heading: str, error: BaseException, place: str, hint: str = "") -
         cause = str(error)
     else:
         report = traceback.TracebackException.from_exception(error)
+        is_ours = all(_is_plumbing(frame.filename) for frame in report.stack[-1:])
         for link in _chain(report):
             link.stack[:] = [f for f in link.stack if not _is_plumbing(f.filename)]
         cause = "".join(report.format()).rstrip()
-        if getattr(error, "errno", None) in _NO_ROOM and not report.stack:
+        if getattr(error, "errno", None) in _NO_ROOM and is_ours:
             cause, place = f"Cannot write temporary files: {error}.", ""
             hint = "Free some space, or name another disk with --local-tmp-dir or TMPDIR."
         hint = hint or _hint(error, own_frames=bool(report.stack))

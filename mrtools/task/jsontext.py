@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from mrtools.records.framing import to_block
+from mrtools.records.framing import paired, to_block
 
 #: Immutable, and unchanged by a trip through JSON.
 SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -37,18 +37,14 @@ class Json:
         """Whether to encode a dict on the spot, and not copy it to encode many in one call."""
         return True
 
-    def collect(
-        self, pairs: Iterable[Any], keys: list[Any], values: list[Any], *, as_read: bool = False
-    ) -> bool:
-        """Append each key and value as it is now. Return whether every key was a string.
+    def collect(self, pairs: Iterable[Any], keys: list[Any], values: list[Any]) -> None:
+        """Append each key and value as decoding would give it, though a list may be a tuple.
 
-        With *as_read*, each value is just what decoding it would give.
-        This is the innermost loop of most jobs, so common types make no call of ours.
+        This is the innermost loop of a hook that is not inlined, so common types make no call.
         """
-        snapshot, scalars, all_strings = self.snapshot, SCALARS, True
+        snapshot, scalars = self.snapshot, SCALARS
         for key, value in pairs:
             if type(key) is not str:
-                all_strings = False
                 if type(key) is tuple or type(key) is list:
                     for part in key:
                         if type(part) not in scalars:
@@ -65,8 +61,6 @@ class Json:
                     if type(part) not in scalars:
                         value = snapshot(value)
                         break
-                else:
-                    value = [*value] if as_read else value
             elif type(value) is dict:
                 for name, part in value.items():
                     if type(name) is not str or type(part) not in scalars:
@@ -78,7 +72,6 @@ class Json:
                 value = snapshot(value)
             keys.append(key)
             values.append(value)
-        return all_strings
 
     def snapshot(self, value: Any) -> Any:
         """Return what loads(dumps(value)) would, sharing nothing mutable with *value*."""
@@ -132,7 +125,7 @@ class Json:
         Unless *exact*, a value may be spelt in any way that decodes the same.
         """
         texts = self.dump_all(values)
-        return to_block(map("\t".join, zip(self.dump_all(keys), texts)) if keys else texts)
+        return paired(self.dump_all(keys), texts) if keys else to_block(texts)
 
     def load_lines(self, block: bytes) -> list[Any]:
         """Return the value on each line. Raises ValueError for a bad one."""

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from mrtools.records import acceleration
+from mrtools.records.lines import count_lines
 from mrtools.task.context import TaskContext
 from mrtools.task.roles import Deliver, new_script, piped, run_on_groups, run_role
 from mrtools.task.tables import table_of
 
 if TYPE_CHECKING:
     from mrtools.task.codecs import Records
+    from mrtools.task.counting import CountingBuffer
     from mrtools.task.pairs import PairBuffer
 
 #: Bytes that sorting a line takes, besides two copies of it.
@@ -29,7 +31,7 @@ class LineBuffer:
         self._weight = self.records = 0
 
     def write(self, block: bytes) -> None:
-        count = block.count(b"\n")
+        count = count_lines(block)
         self._blocks.append(block)
         self.records += count
         self._weight += 2 * len(block) + _LINE_OVERHEAD * count
@@ -66,31 +68,38 @@ class Mapper:
         objects, and its lines go there. *stray* gives what reached stdout behind Python's back.
         """
         lines, script = LineBuffer(limit, spill), self.script
+        self._context.keys_are_encoded = bool(script and script.feeds_json)
         pairs = self._pair_buffer(limit, combined, lines) if combined else None
         if script and pairs:
             script.run(piped(self._context, "mapper", blocks), pairs)
         else:
             run_role(self._context, "mapper", blocks, lines.write, script)
         for block in stray():
+            self._context.keys_are_encoded = False
             lines.write(block)
         lines.close()
         return lines.records + (pairs.records if pairs else 0)
 
-    def _pair_buffer(self, limit: int, combined: Deliver, lines: LineBuffer) -> PairBuffer | None:
+    def _pair_buffer(
+        self, limit: int, combined: Deliver, lines: LineBuffer
+    ) -> PairBuffer | CountingBuffer | None:
         context, mapper = self._context, self.script
-        if not (context.step.combiner and mapper and mapper.feeds_json):
+        if not (context.step.combiner and mapper and mapper.feeds_json and mapper.writes.json):
             return None
-        from mrtools.task.pairs import PairBuffer
 
-        def combine(groups: Iterator[Records]) -> None:
-            combiner = new_script(context, "combiner")
-            combiner.run_records(groups, combiner.encoder(combined))
+        def combine(groups: Iterator[Records], encoded: bool) -> None:
+            new_script(context, "combiner").run_groups(groups, encoded, combined)
 
         # It decides what the combiner sees together, so it must not depend on earlier tasks.
         large = context.split and context.split.length >= _LARGE_SPLIT and acceleration.turn_on()
-        as_lines = mapper.encoder(lines.write) if large else None
         in_order = context.step.combiner.stateful
-        return PairBuffer(mapper.writes, limit, combine, as_lines, in_order=in_order)
+        if large and not in_order:
+            from mrtools.task.counting import CountingBuffer
+
+            return CountingBuffer(mapper.writes.json, limit, combine, mapper.encoder(lines.write))
+        from mrtools.task.pairs import PairBuffer
+
+        return PairBuffer(mapper.writes, limit, combine, in_order=in_order)
 
     def combine(self, block: bytes, deliver: Deliver) -> None:
         """Run the combiner once, on lines in any order."""

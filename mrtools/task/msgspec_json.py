@@ -18,6 +18,7 @@ from mrtools.records.spans import NEWLINE, Ints
 
 _PACKED_NAN_OR_INFINITY = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
 _ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'",:\n\\'))
+_PLAIN_KEYS = {int, type(None)}
 _LONG_ITEM, _GLANCE = 200, 4096
 _encode_lines, _pack = msgspec.json.Encoder().encode_lines, msgspec.msgpack.encode
 _spaced: Callable[[bytes], Any] = partial(msgspec.json.format, indent=0)
@@ -96,7 +97,7 @@ def _are_plain(keys: list[Any]) -> bool:
     try:
         text = "".join(keys)
     except TypeError:
-        return set(map(type, keys)) <= {int, type(None)}
+        return type(keys[0]) in _PLAIN_KEYS and set(map(type, keys)) <= _PLAIN_KEYS
     return text.isascii() and "\x7f" not in text
 
 

@@ -20,9 +20,9 @@ from mrtools.records.compression import stream_chunks
 from mrtools.records.framing import uniform_width
 from mrtools.records.lines import whole_lines
 from mrtools.records.splits import Split
-from mrtools.task.collector import collect_rarely
 from mrtools.task.context import TaskContext, write_stderr
 from mrtools.task.mapping import Mapper
+from mrtools.task.memory import collect_rarely
 from mrtools.task.roles import Deliver, run_role
 
 #: Well inside Hadoop's default container of 1 GB, which the JVM shares.

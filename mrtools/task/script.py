@@ -8,35 +8,32 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain, repeat
 from operator import length_hint
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from mrtools.errors import InputError, TaskError
 from mrtools.plan.job import PAIRS_METHODS, overrides
 from mrtools.plan.layout import Layout
 from mrtools.plan.steps import RoleName
+from mrtools.records.framing import to_block
 from mrtools.records.lines import LineAssembler, decode_text
-from mrtools.task.codecs import Codec, Pairs, Records, UndecodableLineError, codec_of
+from mrtools.task.codecs import Codec, Records, UndecodableLineError, codec_of
 from mrtools.task.context import TaskContext
 from mrtools.task.encoder import Encoder
 from mrtools.task.failures import brief, task_error
 from mrtools.task.regroup import regroup
+from mrtools.task.sinks import Sink
 from mrtools.task.streams import redirected, text_input
 from mrtools.task.tables import ListTable, Table
 
+if TYPE_CHECKING:
+    from mrtools.task.inlining import Hook
+
+#: A task with less input does not repay compiling its hook again.
+_WORTH_INLINING = 1 << 17
 _UNREADABLE_INPUT = "Repair this line, or set INPUT_PROTOCOL to match the file."
 _UNREADABLE_SHUFFLE = (
     "Whatever a task prints to stdout becomes a record. Print messages to sys.stderr."
 )
-
-
-class Sink(Protocol):
-    def consume(self, pairs: Pairs) -> None:
-        """Take every pair, as it is at the moment it is yielded."""
-
-    def write(self, data: bytes, /) -> None:
-        """Take bytes that the job printed."""
-
-    def close(self) -> None: ...
 
 
 class Script:
@@ -46,6 +43,7 @@ class Script:
         self.context, self.role = context, role
         self._function: str = role
         self._current: tuple[Records, Iterator[Any]] | None = None
+        self._hook: Hook | None = None
         self._stderr = LineAssembler("stderr")
         self._early_output = bytearray()
         self.sink: Sink
@@ -70,7 +68,21 @@ class Script:
 
     def run_tables(self, tables: Iterable[Table], deliver: Callable[[bytes], object]) -> None:
         """Run on sorted lines, and pass blocks of lines to *deliver*."""
-        self.run_records(regroup(tables, self.reads), self.encoder(deliver))
+        same_keys = self.context.keys_are_encoded and self.reads.json is self.writes.json
+        hook = self._inlined(has_key_texts=same_keys)
+        batches = regroup(tables, self.reads, key_texts=bool(hook and hook.takes_key_texts))
+        self._run(batches, self.encoder(deliver), hook)
+
+    def run_groups(
+        self, batches: Iterable[Records], encoded: bool, deliver: Callable[[bytes], object]
+    ) -> None:
+        """Run on groups of decoded values, whose keys may be *encoded* as this role writes them."""
+        hook = self._inlined(has_key_texts=encoded)
+        if encoded and not (hook and hook.takes_key_texts):
+            load = self.reads.load_lines
+            assert load
+            batches = (Records(load(to_block(keys)), values) for keys, values, _ in batches)
+        self._run(batches, self.encoder(deliver), hook)
 
     def encoder(self, deliver: Callable[[bytes], object]) -> Encoder:
         """Return a sink that passes blocks of lines to *deliver*."""
@@ -99,18 +111,24 @@ class Script:
     def run(self, blocks: Iterator[bytes], sink: Sink) -> None:
         """Run on blocks of lines, and close *sink*."""
         if not self.owns_streams:
-            self.run_records(self._decode(blocks), sink)
+            self._run(self._decode(blocks), sink, self._inlined(has_key_texts=False))
             return
         with self._running(sink.write):
             sys.stdin = text_input(blocks)
             getattr(self.job, f"run_{self.role}")(self.context.step.number)
             sink.close()
 
-    def run_records(self, batches: Iterable[Records], sink: Sink) -> None:
-        """Run on decoded records, and close *sink*."""
-        self.sink, role = sink, self.role
-        with self._running(sink.write):
-            sink.write(bytes(self._early_output))
+    def _inlined(self, *, has_key_texts: bool) -> Hook | None:
+        if self.context.size < _WORTH_INLINING or overrides(self.job, PAIRS_METHODS[self.role]):
+            return None
+        from mrtools.task.inlining import inline
+
+        return inline(self.hooks[self.role], self.writes, has_key_texts=has_key_texts)
+
+    def _run(self, batches: Iterable[Records], sink: Sink, hook: Hook | None) -> None:
+        self.sink, self._hook, role = sink, hook, self.role
+        with self._running(self._print):
+            self._print(bytes(self._early_output))
             if overrides(self.job, PAIRS_METHODS[role]):
                 method = getattr(self.job, PAIRS_METHODS[role])
                 sink.consume(method(self._flattened(batches), step_num=self.context.step.number))
@@ -140,11 +158,15 @@ class Script:
             self._function = self.role
 
     def _call_for_each(self, batches: Iterable[Records]) -> None:
-        function = self.hooks[self.role]
+        function, inlined = self.hooks[self.role], self._hook and self._hook.feeding(self.sink)
         for records in batches:
             values = records.values if self.role == "mapper" else map(iter, records.values)
             with self._tracking(records) as keys:
-                self.sink.consume(chain.from_iterable(filter(None, map(function, keys, values))))
+                if inlined:
+                    inlined(zip(keys, values))
+                else:
+                    pairs = filter(None, map(function, keys, values))
+                    self.sink.consume(chain.from_iterable(pairs))
 
     def _flattened(self, batches: Iterable[Records]) -> Iterator[tuple[Any, Any]]:
         for records in batches:
@@ -169,9 +191,10 @@ class Script:
             return f"Input: {split.path}" if split else ""
         records, keys = self._current
         index = max(len(records.keys) - length_hint(keys), 0)
-        if self.role != "mapper":
-            return f"Key: {brief(records.keys[index])}"
         key, value = records.keys[index], records.values[index]
+        if self.role != "mapper":
+            encoded = self._hook and self._hook.takes_key_texts and self.reads.json
+            return f"Key: {brief(encoded.loads(key) if encoded else key)}"
         return self.describe(records.lines[index], value if key is None else (key, value))
 
     def describe(self, line: int, record: object) -> str:
@@ -211,6 +234,11 @@ class Script:
         )
         heading = f"{self._heading()} its protocol cannot read a line."
         return task_error(heading, cause, place, hint)
+
+    def _print(self, data: bytes) -> None:
+        if data:
+            self.context.keys_are_encoded = False
+        self.sink.write(data)
 
     def _log(self, data: bytes) -> None:
         self.context.report(self._stderr.feed(bytes(data)))

@@ -177,7 +177,7 @@ class Counting(MRJob):
 def test_counting_agrees_whatever_comes_between(usual, odd, args):
     ones = [(key, 1) for key in usual]
     lines = list(map(json.dumps, [ones * 3, odd, ones * 9]))
-    with accelerated(), patch("mrtools.task.tally._AT_ONCE", 64):
+    with accelerated(), patch("mrtools.records.tally._FITS_CACHE", 64):
         result = mrtools.run(Counting, lines, ["-r", "inline", *args])
     assert sorted(map(repr, result)) == through_mrjob(Counting, lines)[0]
 
@@ -197,7 +197,8 @@ def test_bulk_json_is_the_protocols(fast, items):
     texts = [json.dumps(item) for item in items]
     decoded = [json.loads(text) for text in texts]
     names, copies = [], []
-    STANDARD.collect([("key", item) for item in items], names, copies, as_read=True)
+    STANDARD.collect([("key", item) for item in items], names, copies)
+    copies = [list(copy) if type(copy) is tuple else copy for copy in copies]
     assert repr(copies) == repr(decoded)
     with accelerated(fast):
         assert STANDARD.dump_all(copies) == [json.dumps(copy) for copy in decoded]

@@ -1,6 +1,7 @@
 """Sorting, dealing and merging give the same lines with numpy as without, however they are cut."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -14,6 +15,7 @@ from mrtools.records.framing import Framing, to_block
 from mrtools.records.keyfields import Span
 from mrtools.records.ordering import Comparator
 from mrtools.records.partitioning import Partitioner
+from mrtools.records.tally import Tally
 from mrtools.task.array_table import ArrayTable
 from mrtools.task.tables import ListTable
 from tests.support import accelerated
@@ -133,3 +135,15 @@ def test_no_key_is_in_two_ranges(tmp_path, pieces, count, sort_values):
         for part in divide(runs, count, replace(layout, sort_values=False))
     ]
     assert b"".join(keys) == ListTable(b"".join(pieces), layout).sorted().keys()
+
+
+@given(st.lists(st.text("ab", max_size=3), min_size=1), st.lists(st.integers(0, 70), min_size=1))
+def test_a_tally_counts_as_a_dict_does(endings, sizes):
+    lines = [f"{'é' * size}{ending}\n".encode() for ending in endings for size in sizes]
+    tally, found = Tally(), []
+    with patch("mrtools.records.tally._FITS_CACHE", 200):
+        for line in lines:
+            tally.add(line)
+        for block, counts in tally.counts():
+            found += zip(block.splitlines(keepends=True), counts)
+    assert sorted(found) == sorted(Counter(lines).items())

@@ -1,0 +1,111 @@
+"""Recompiles a hook so that each `yield key, value` appends to a sink's lists.
+
+That saves a generator and a call for every record, and a tuple for every pair. A hook that might
+behave otherwise, or whose source is not at hand, is left alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from types import CodeType, FunctionType, MethodType
+from typing import Any, NamedTuple
+
+from mrtools.task.codecs import Codec, Pair
+from mrtools.task.inlining.definitions import Definition, with_code
+from mrtools.task.inlining.looping import looped
+from mrtools.task.inlining.sites import Rewriter
+from mrtools.task.inlining.syntax import OURS
+from mrtools.task.jsontext import SCALARS
+from mrtools.task.sinks import Sink
+
+#: The job may have given these names another meaning.
+_FIXED = {"type": type, "len": len, "str": str, "tuple": tuple, "list": list, "scalars": SCALARS}
+_OF_THE_SINK = ("keys", "values", "batch", "flush", "snapshot")
+_LOOKS_AT_FRAMES = {"locals", "vars", "dir", "eval", "exec", "breakpoint", "f_locals"}
+
+
+class _Form(NamedTuple):
+    """How a hook is called, and what becomes of its keys."""
+
+    is_method: bool
+    #: It calls its third parameter with each pair, and does not yield.
+    emits: bool
+    #: The protocol writes keys.
+    keyed: bool
+    #: It could be given each key as the text that the protocol would write.
+    has_key_texts: bool
+
+
+class _Compiled(NamedTuple):
+    code: CodeType
+    #: It takes an iterable of records, and not one record.
+    loops: bool
+    #: The value of every pair, if it appends none.
+    constant: Any
+    takes_key_texts: bool
+
+
+class Hook:
+    """A mapper, combiner or reducer that has been inlined."""
+
+    def __init__(self, original: Any, compiled: _Compiled, snapshot: Callable[[Any], Any]) -> None:
+        self._original, self._compiled, self._snapshot = original, compiled, snapshot
+        #: It only hands its key on, so that need be neither decoded nor encoded again.
+        self.takes_key_texts = compiled.takes_key_texts
+
+    def feeding(self, sink: Sink) -> Callable[[Iterable[Pair]], object]:
+        """Return a function that runs the hook on records, and leaves its pairs in *sink*."""
+        original, compiled = self._original, self._compiled
+        sink.constant = compiled.constant
+        keys = sink.key_texts if self.takes_key_texts else sink.keys
+        own = zip(_OF_THE_SINK, (keys, sink.values, sink.batch, sink.flush, self._snapshot))
+        free = {OURS + name: value for name, value in (*_FIXED.items(), *own)}
+        function: Any = with_code(getattr(original, "__func__", original), compiled.code, free)
+        if isinstance(original, MethodType):
+            function = MethodType(function, original.__self__)
+
+        def call_for_each(records: Iterable[Pair]) -> None:
+            for key, value in records:
+                function(key, value)
+
+        return function if compiled.loops else call_for_each
+
+
+def inline(hook: Any, codec: Codec, *, has_key_texts: bool) -> Hook | None:
+    """Return *hook* inlined for writing with *codec*, if it can be."""
+    # A decorator may have copied the first attribute, but then it has changed the second.
+    emits = hasattr(hook, "gives_emit_to") and hook.gives_emit_to is hook.__wrapped__
+    original = hook.gives_emit_to if emits else hook
+    is_method = isinstance(original, MethodType)
+    function = original.__func__ if is_method else original
+    if not (codec.json and type(function) is FunctionType):
+        return None
+    form = _Form(is_method, emits, codec.keyed, has_key_texts and codec.keyed)
+    compiled = _compile(function.__code__, function.__code__.co_filename, form)
+    return compiled and Hook(original, compiled, codec.json.snapshot)
+
+
+@lru_cache(maxsize=64)
+def _compile(code: CodeType, _file: str, form: _Form) -> _Compiled | None:
+    # Code from two files can be equal, so the file is part of what the cache looks up.
+    try:
+        return _rewritten(Definition(code), code, form)
+    except (LookupError, SyntaxError, RecursionError):  # the last two if it is nested too deeply
+        return None
+
+
+def _rewritten(definition: Definition, code: CodeType, form: _Form) -> _Compiled | None:
+    function, parameters = definition.node, definition.parameters
+    if len(parameters) != form.is_method + 2 + form.emits or _LOOKS_AT_FRAMES & {*code.co_names}:
+        return None
+    owner, (key, value, *emit) = parameters[: form.is_method], parameters[form.is_method :]
+    rewriter = Rewriter(function, key if form.has_key_texts else None, emit, keyed=form.keyed)
+    if not rewriter.finds_every_pair():
+        return None
+    body = rewriter.rewritten(function.body)
+    loop = looped(body, code, owner, key, value)
+    parameters = [*owner, OURS + "records"] if loop else [*owner, key, value]
+    free = [OURS + name for name in (*_FIXED, *_OF_THE_SINK, *rewriter.kinds)]
+    new_code = definition.compile(parameters, loop or body, free)
+    return _Compiled(new_code, bool(loop), rewriter.constant, rewriter.takes_key_texts)

@@ -1,0 +1,144 @@
+"""Rewrites the statements at which a hook gives a pair."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+from mrtools.task.inlining.syntax import count, has_star, is_name, is_scalar, literal, parsed
+
+_BLOCKS = (ast.For, ast.While, ast.If)
+_FLUSH_IF_FULL = "if $len($keys) >= $batch: $batch = $flush()"
+#: What Json.collect() does for one item. Each place remembers the type that it last had.
+_COPY = """
+if $type({item}) is not {kind}:
+    if {may_be_tuple} and $type({item}) is $tuple:
+        for $part in {item}:
+            if $type($part) is not $str and $type($part) not in $scalars:
+                {item} = $snapshot({item})
+                break
+    elif $type({item}) in $scalars: {kind} = $type({item})
+    else: {item} = $snapshot({item})
+"""
+#: A list's items take no more room as keys, so there the batch may overflow.
+_QUICK_IF_LIST = f"""
+$items = ...
+if $type($items) is $list:
+    for _ in $items: ...
+    {_FLUSH_IF_FULL}
+"""
+
+
+class Rewriter:
+    """*key* is a parameter that could hold text, and *emit* holds one that takes the pairs."""
+
+    def __init__(
+        self, function: ast.FunctionDef, key: str | None, emit: list[str], *, keyed: bool
+    ) -> None:
+        self._function, self._emit = function, emit
+        self._pairs = dict(self._sites(function.body))
+        keys, values = ([pair[side] for pair in self._pairs.values()] for side in (0, 1))
+        self._has_constant = len(set(map(ast.dump, values))) == 1 and is_scalar(values[0])
+        self.constant = ast.literal_eval(values[0]) if self._has_constant else None
+        self.takes_key_texts = bool(
+            key and all(is_name(each, key) for each in keys) and self._is_only_in_pairs(key)
+        )
+        self._encodes_keys = keyed and not self.takes_key_texts
+        #: The variables in which the new code remembers types.
+        self.kinds: list[str] = []
+
+    def finds_every_pair(self) -> bool:
+        yields = count(self._function, ast.Yield, ast.YieldFrom)
+        if self._emit:
+            return not yields and self._is_only_in_pairs(self._emit[0])
+        return yields == len(self._pairs) > 0
+
+    def rewritten(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        return [new for statement in body for new in self._rewritten(statement)]
+
+    def _is_only_in_pairs(self, parameter: str) -> bool:
+        return ast.dump(self._function).count(repr(parameter)) == len(self._pairs) + 1
+
+    def _sites(self, body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, list[ast.expr]]]:
+        """Yield each statement that gives a pair. In try or with, it could catch our errors."""
+        for statement in body:
+            if isinstance(statement, _BLOCKS):
+                yield from self._sites([*statement.body, *statement.orelse])
+            elif isinstance(statement, ast.Expr):
+                pair = self._items_given(statement.value)
+                if len(pair) == 2 and not has_star(pair):
+                    yield statement, pair
+
+    def _items_given(self, node: ast.expr) -> list[ast.expr]:
+        if isinstance(node, ast.Call) and is_name(node.func, *self._emit) and not node.keywords:
+            return node.args
+        if isinstance(node, ast.Yield) and isinstance(node.value, ast.Tuple):
+            return node.value.elts
+        return []
+
+    def _rewritten(self, statement: ast.stmt) -> list[ast.stmt]:
+        if statement in self._pairs:
+            return [*self._appending(statement), *parsed(_FLUSH_IF_FULL, statement)]
+        if not isinstance(statement, _BLOCKS):
+            return [statement]
+        new = copy(statement)
+        new.body, new.orelse = self.rewritten(statement.body), self.rewritten(statement.orelse)
+        if not (isinstance(new, ast.For) and self._hands_items_on(statement)):
+            return [new]
+        start, choice = parsed(_QUICK_IF_LIST, statement)
+        quick, choice.orelse = choice.body[0], [new]
+        start.value, new.iter = new.iter, quick.iter
+        quick.target, quick.body = new.target, self._appending(statement.body[0])
+        return [start, choice]
+
+    def _hands_items_on(self, loop: Any) -> bool:
+        pair = self._pairs.get(loop.body[0])
+        if not pair or loop.body[1:] or loop.orelse or not isinstance(loop.target, ast.Name):
+            return False
+        return is_name(pair[0], loop.target.id) and is_scalar(pair[1])
+
+    def _appending(self, statement: ast.stmt) -> list[ast.stmt]:
+        key, value = self._pairs[statement]
+        parts = _Parts(self.kinds)
+        appends = [f"$keys.append({(parts.copy_of if self._encodes_keys else parts.held)(key)})"]
+        if not self._has_constant:
+            appends.append(f"$values.append({parts.copy_of(value)})")
+        # Working out a later part may change an earlier one, so all come before any copy.
+        holds = [f"${number} = ..." for number in range(len(parts.sources))]
+        new = parsed("\n".join([*holds, *parts.copies, *appends]), statement)
+        for assignment, source in zip(new, parts.sources):
+            assignment.value = source
+        return new
+
+
+class _Parts:
+    """The expressions in a pair, each held in a variable, and the code that copies them."""
+
+    def __init__(self, kinds: list[str]) -> None:
+        self._kinds = kinds
+        self.sources: list[ast.expr] = []
+        self.copies: list[str] = []
+
+    def held(self, node: ast.expr) -> str:
+        self.sources.append(node)
+        return f"${len(self.sources) - 1}"
+
+    def copy_of(self, node: ast.expr, *, outermost: bool = True) -> str:
+        """Return code for a copy of *node*. A tuple, list or dict written out needs none itself."""
+        if isinstance(node, (ast.Tuple, ast.List)) and not has_star(node.elts):
+            items = "".join(f"{self.copy_of(item, outermost=False)}," for item in node.elts)
+            return f"({items})" if outermost else f"[{items}]"
+        if isinstance(node, ast.Dict) and all(is_scalar(name, {str}) for name in node.keys):
+            entries = (
+                f"{literal(name)}: {self.copy_of(item, outermost=False)}"
+                for name, item in zip(node.keys, node.values)
+            )
+            return f"{{{', '.join(entries)}}}"
+        if is_scalar(node):
+            return literal(node)
+        item, kind = self.held(node), f"kind{len(self._kinds)}"
+        self._kinds.append(kind)
+        self.copies.append(_COPY.format(item=item, kind="$" + kind, may_be_tuple=outermost))
+        return item
