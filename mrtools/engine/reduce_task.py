@@ -54,17 +54,15 @@ def _counted(
     """Yield *tables*, counting their groups and records and noting the largest groups."""
     done, last_key, last_size = 0, None, 0
     for table in tables:
-        sizes, first = table.sizes(), table.key(0)
-        result.records_in += sum(sizes)
-        result.groups += len(sizes) - (first == last_key)
-        sizes[0] += last_size * (first == last_key)
-        last_key, last_size = table.key(-1), sizes[-1]
-        if len(result.hottest) < _HOTTEST or max(sizes) > result.hottest[-1][0]:
-            hot = {key: size for size, key in result.hottest}
-            for _ in sizes[:_HOTTEST]:
-                group = sizes.index(size := max(sizes))
-                hot[table.key(group)], sizes[group] = size, 0
-            result.hottest = heapq.nlargest(_HOTTEST, zip(hot.values(), hot))
+        lines, groups, sizes = table.census(_HOTTEST)
+        continues = table.key(0) == last_key
+        result.records_in += lines
+        result.groups += groups - continues
+        sizes[0] += last_size * continues
+        last_key, last_size = table.key(-1), sizes[groups - 1]
+        hot = {key: size for size, key in result.hottest}
+        hot.update({table.key(group): size for group, size in sizes.items()})
+        result.hottest = heapq.nlargest(_HOTTEST, zip(hot.values(), hot))
         yield table
         advance(done := done + table.size)
 

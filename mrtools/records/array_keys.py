@@ -15,8 +15,9 @@ from mrtools.records.keyfields import Span
 from mrtools.records.ordering import Comparator
 from mrtools.records.partitioning import Partitioner
 from mrtools.records.radix import Ranking, dense_ranks
-from mrtools.records.spans import Fields, Ints, gather, java_hashes, plain_floats
+from mrtools.records.spans import Fields, Ints, gather, java_hashes, plain_floats, slices
 
+_FITS_CACHE = 1 << 16
 _SIGN = np.uint64(1 << 63)
 
 
@@ -79,9 +80,11 @@ def _by_span(ranking: Ranking, block: bytes, span: Span, starts: Ints, ends: Int
     if not span.numeric:
         ranking.by_bytes(starts, ends, reverse=span.reverse)
         return True
-    numbers = plain_floats(gather(block, starts, ends))
-    if not numbers:
-        return False
-    bits = (np.fromiter(numbers, float, len(numbers)) + 0.0).view(np.uint64)  # -0.0 becomes 0.0
+    numbers = np.empty(len(starts))
+    for rows in slices(ends - starts + 1, _FITS_CACHE):
+        if not (found := plain_floats(gather(block, starts[rows], ends[rows]))):
+            return False
+        numbers[rows] = np.fromiter(found, float, len(found)) + 0.0  # -0.0 becomes 0.0
+    bits = numbers.view(np.uint64)
     ranking.by_numbers(np.where(bits & _SIGN, ~bits, bits | _SIGN), reverse=span.reverse)
     return ranking.ties_agree(starts, ends)  # Hadoop has its own ways with 1.5 and 1.50

@@ -30,7 +30,7 @@ class Ranking:
     """An order of a block's rows. Each sort settles only what the earlier ones left tied."""
 
     def __init__(self, block: bytes, rows: int) -> None:
-        self._data = (block.translate(_WITHOUT_ZERO) if b"\0" in block else block) + bytes(8)
+        self._data = block.translate(_WITHOUT_ZERO) if b"\0" in block else block
         self.order = np.arange(rows)
         #: Whether the row at each place differs from the one before, and True after the last.
         self.heads = np.zeros(rows + 1, bool)
@@ -44,24 +44,29 @@ class Ranking:
     def by_bytes(self, starts: Ints, ends: Ints, *, reverse: bool = False) -> None:
         """Sort by a span for each row."""
         places = self._tied()
-        rows = self.order[places]
-        at = starts[rows]
-        left = ends[rows] - at
+        rows = self.order[places] if self.heads[1:-1].any() else slice(None)
+        at, left = starts[rows], ends[rows] - starts[rows]
         for _ in range(_MOST_PASSES):
             if len(places) < _FEW_ROWS:
                 break
-            word, heads = first_words(self._data, at, left), self.heads[places]
+            word, heads = first_words(self._data, at, left), self.heads.take(places)
             step = shared = (64 - _differing_bits(word, heads)) // 8
             size = _spare_bits(heads) // 8
-            if shared + size > 8:  # too little of this word is left to be worth a sort
-                tied = going_on = np.flatnonzero(left >= step)
-            else:
+            # Otherwise too little of this word is left to be worth a sort.
+            if sorts := shared + size <= 8:
                 digits = (~word if reverse else word) << 8 * shared >> 64 - 8 * size
                 moves, is_tied = self._sort(places, heads, digits, 8 * size)
                 step += size
+            if left.max() <= step:
+                return
+            if sorts:
                 tied = np.flatnonzero(is_tied & (left >= step)[moves])
-                going_on = moves[tied]
-            places, at, left = places[tied], at[going_on] + step, left[going_on] - step
+                moves = moves[tied]
+                places, at, left = places[tied], at[moves], left[moves]
+            elif left.min() < step:
+                tied = np.flatnonzero(left >= step)
+                places, at, left = places[tied], at[tied], left[tied]
+            at, left = at + step, left - step
         rests = map(slice, at.tolist(), (at + left).tolist())
         self._by_numbers(places, dense_ranks(list(map(self._data.__getitem__, rests))), reverse)
 
@@ -99,8 +104,10 @@ class Ranking:
         packed >>= index_bits
         differs = np.ones(len(places) + 1, bool)
         np.not_equal(packed[1:], packed[:-1], out=differs[1:-1])
-        chosen = slice(len(places)) if len(places) == len(self.order) else places
-        self.order[chosen], self.heads[chosen] = self.order[chosen][moves], differs[:-1]
+        if len(places) == len(self.order):
+            self.order, self.heads = self.order.take(moves), differs
+        else:
+            self.order[places], self.heads[places] = self.order[places[moves]], differs[:-1]
         return moves, ~(differs[1:] & differs[:-1])
 
 

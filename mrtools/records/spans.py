@@ -14,6 +14,7 @@ Ints = NDArray[Any]
 NEWLINE = ord("\n")
 _FIRST_BYTES = np.array([(1 << 64) - (1 << 64 - 8 * count) for count in range(9)], np.uint64)
 _FITS_CACHE = 1 << 17
+_CHEAP_COPY = 96
 _INVERSE_OF_31 = pow(31, -1, 1 << 32)
 
 
@@ -22,9 +23,14 @@ def _windows(data: Any, kind: str) -> Ints:
     return np.ndarray(max(len(data) - np.dtype(kind).itemsize + 1, 0), kind, data, strides=(1,))
 
 
-def first_words(padded: bytes, starts: Ints, sizes: Ints) -> Ints:
+def first_words(block: bytes, starts: Ints, sizes: Ints) -> Ints:
     """Return each span's first 8 bytes as an integer that sorts as they do, filled with zeros."""
-    words: Ints = _windows(padded, ">u8")[starts] & _FIRST_BYTES.take(sizes, mode="clip")
+    windows = _windows(block.ljust(8), ">u8")
+    places = np.minimum(starts, len(windows) - 1)
+    words = windows[places].astype(np.uint64)
+    near_end = np.flatnonzero(places != starts)
+    words[near_end] <<= 8 * (starts[near_end] - places[near_end]).view(np.uint64)
+    words &= _FIRST_BYTES.take(sizes, mode="clip")
     return words
 
 
@@ -44,15 +50,30 @@ class Fields:
 
     def __init__(self, block: bytes, separator: str) -> None:
         self._block, data = block, np.frombuffer(block, np.uint8)
-        self._marks = np.flatnonzero((data == NEWLINE) | (data == ord(separator)))
-        self._last = np.flatnonzero(data[self._marks] == NEWLINE)
-        self._before = np.append(-1, self._last[:-1])
+        marks, ends = [], []
+        for offset in range(0, len(data), _FITS_CACHE):
+            piece = data[offset : offset + _FITS_CACHE]
+            found = np.flatnonzero((piece == NEWLINE) | (piece == ord(separator)))
+            ends.append(piece.take(found) == NEWLINE)
+            marks.append(found + offset)
+        self._marks, is_end = np.concatenate(marks), np.concatenate(ends)
+        #: The number of fields that every line has, or 0 if they differ.
+        self._width = len(is_end) // int(np.count_nonzero(is_end))
+        self._last: Any = slice(self._width - 1, None, self._width)
+        if len(is_end) % self._width or not is_end[self._last].all():
+            self._width, self._last = 0, np.flatnonzero(is_end)
         self.ends = self._marks[self._last]
-        self.starts = np.append(0, self.ends[:-1] + 1)
+        self.starts = np.empty(len(self.ends), np.int64)
+        self.starts[0] = 0
+        np.add(self.ends[:-1], 1, out=self.starts[1:])
 
     def end_of(self, field: int) -> Ints:
         """Return where a field, counted from 1, ends in each line. 0 is the last field."""
-        return self._marks[np.minimum(self._before + field, self._last)] if field else self.ends
+        if not field or field >= self._width > 0:
+            return self.ends
+        if self._width:
+            return self._marks[field - 1 :: self._width]
+        return self._marks[np.minimum(np.append(-1, self._last[:-1]) + field, self._last)]
 
     def start_of(self, field: int) -> Ints:
         """Return where a field starts, which is past the end of a line that lacks it."""
@@ -71,21 +92,28 @@ def gather(block: bytes, starts: Ints, ends: Ints) -> bytes:
     """Return each span of *block* as a line. No span may reach the block's last byte."""
     sizes = ends - starts + 1
     stops = sizes.cumsum()
-    result = np.empty(stops[-1], np.uint8)
+    # A copy of a few dozen bytes costs the same whatever its width. So each span is copied with
+    # what follows it, and as numpy assigns in order, the next span overwrites that.
+    width = min(int(sizes.max()), _CHEAP_COPY)
+    result, places = np.empty(stops[-1] + width, np.uint8), stops - sizes
+    source, last = _windows(block, f"V{width}"), len(block) - width
+    _windows(result, f"V{width}")[places] = source[np.minimum(starts, last)]
+    if len(rows := np.flatnonzero((sizes > width) | (starts > last))):
+        _copy_exactly(block, starts[rows], sizes[rows], result, places[rows])
+    result[stops - 1] = NEWLINE
+    return result[: stops[-1]].tobytes()
+
+
+def _copy_exactly(block: bytes, starts: Ints, sizes: Ints, result: Ints, places: Ints) -> None:
     # Two copies of one width, from the front and from the back, cover any size up to twice that.
     width, widest = int(sizes.min()), int(sizes.max())
-    everything = widest <= 2 * width
     while width <= widest:
-        rows = (
-            slice(None) if everything else np.flatnonzero((sizes >= width) & (sizes <= 2 * width))
-        )
+        rows = np.flatnonzero((sizes >= width) & (sizes <= 2 * width))
         source, target = _windows(block, f"V{width}"), _windows(result, f"V{width}")
-        start, stop, size = starts[rows], stops[rows], sizes[rows]
-        target[stop - size] = source[start]
-        target[stop - width] = source[start + size - width]
+        start, place, extra = starts[rows], places[rows], sizes[rows] - width
+        target[place] = source[start]
+        target[place + extra] = source[start + extra]
         width = 2 * width + 1
-    result[stops - 1] = NEWLINE
-    return result.tobytes()
 
 
 def plain_floats(block: bytes) -> list[float] | None:

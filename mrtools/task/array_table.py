@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from mrtools.plan.layout import Layout
 from mrtools.records.array_keys import Keys, compared, partitioned
 from mrtools.records.radix import Ranking
 from mrtools.records.spans import Fields, Ints, gather, slices
+from mrtools.task.tables import Census
 
 _PIECE = 1 << 17
 
@@ -57,7 +59,8 @@ class ArrayTable:
         partitioner = self.layout.partitioner
         assigned = partitioned(self._keys(partitioner.separator), partitioner, partitions)
         # Small integers get a radix sort.
-        assigned = assigned.astype(np.min_scalar_type(partitions)).repeat(self._sizes())
+        assigned = assigned.astype(np.min_scalar_type(partitions))
+        assigned = assigned if self.fields else assigned.repeat(self._sizes())
         order, counts = assigned.argsort(kind="stable"), np.bincount(assigned)
         for partition, rows in enumerate(np.split(order, counts.cumsum()[:-1])):
             if len(rows):
@@ -73,11 +76,22 @@ class ArrayTable:
     def sizes(self) -> list[int]:
         return self._sizes().tolist()  # type: ignore[no-any-return]
 
+    def census(self, largest: int) -> Census:
+        sizes = self._sizes()
+        chosen = {0: int(sizes[0]), len(sizes) - 1: int(sizes[-1])}
+        for _ in range(largest):
+            chosen.setdefault(group := int(sizes.argmax()), int(sizes[group]))
+            sizes[group] = 0
+        return Census(len(self.starts), len(sizes), chosen)
+
+    def has_values(self) -> bool:
+        return bool((self.key_ends < self.ends).all())
+
     def keys(self) -> bytes:
         return gather(self.data, self.starts[self.heads], self.key_ends[self.heads])
 
     def key(self, group: int) -> bytes:
-        row = np.flatnonzero(self.heads)[group]
+        row = self._bounds[:-1][group]
         return self.data[self.starts[row] : self.key_ends[row]]
 
     def values(self) -> bytes:
@@ -90,7 +104,11 @@ class ArrayTable:
         return Keys.alone(self.keys(), separator)
 
     def _sizes(self) -> Ints:
-        return np.diff(np.flatnonzero(np.append(self.heads, True)))
+        return np.diff(self._bounds)
+
+    @cached_property
+    def _bounds(self) -> Ints:
+        return np.flatnonzero(np.append(self.heads, True))
 
     def _select(self, rows: Ints | slice, heads: Ints) -> ArrayTable:
         offsets = self.starts[rows], self.key_ends[rows], self.ends[rows]

@@ -9,14 +9,22 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from heapq import nlargest
 from itertools import chain, compress, count
 from operator import ne, sub
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from mrtools.plan.layout import Layout, Rank
 from mrtools.records import acceleration
 from mrtools.records.framing import NO_VALUE, to_block, to_lines
 from mrtools.records.lines import in_pieces
+
+
+class Census(NamedTuple):
+    lines: int
+    groups: int
+    #: By position: the sizes of the first group, the last and the few largest.
+    sizes: dict[int, int]
 
 
 class Table(Protocol):
@@ -39,6 +47,11 @@ class Table(Protocol):
 
     def sizes(self) -> list[int]:
         """Return the number of lines in each group."""
+
+    def census(self, largest: int) -> Census: ...
+
+    def has_values(self) -> bool:
+        """Return whether it is plain at a glance that every line has a value."""
 
     def keys(self) -> bytes:
         """Return the key of each group, as a block of lines."""
@@ -88,6 +101,14 @@ class ListTable:
 
     def sizes(self) -> list[int]:
         return list(map(sub, [*self._starts[1:], len(self._columns[0])], self._starts))
+
+    def census(self, largest: int) -> Census:
+        sizes = self.sizes()
+        chosen = 0, len(sizes) - 1, *nlargest(largest, range(len(sizes)), key=sizes.__getitem__)
+        return Census(sum(sizes), len(sizes), {group: sizes[group] for group in chosen})
+
+    def has_values(self) -> bool:
+        return self._layout.map_output.finds_values_in(self._block)
 
     def keys(self) -> bytes:
         return to_block(map(self._columns[0].__getitem__, self._starts))

@@ -8,7 +8,7 @@ from functools import wraps
 from textwrap import indent
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import mrtools.api  # isort: skip
@@ -96,6 +96,11 @@ def outcome(run):
         return NameError if isinstance(error, NameError) else type(error)
 
 
+def tricky(body, last):
+    records = [("k", [3]), ("k", [])]
+    return example(body=body, last=last, records=records, writer=JSON, flags=(False,) * 3)
+
+
 @settings(max_examples=400)
 @given(
     body=blocks,
@@ -104,6 +109,8 @@ def outcome(run):
     writer=st.sampled_from([JSON, protocol.StandardJSONValueProtocol()]),
     flags=st.tuples(st.booleans(), st.booleans(), st.booleans()),
 )
+@tricky("if value: local = 1", "GIVE(key, local)")
+@tricky("GIVE(key, (key, box)[:])", "GIVE(box, grown())")
 def test_a_generated_hook_gives_the_same_inlined(hook_of, body, last, records, writer, flags):
     body, (emits, has_key_texts, fast) = f"{body}\n{last}", flags
 

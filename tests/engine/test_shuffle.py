@@ -59,7 +59,8 @@ layouts = st.just(Layout(sort_values=True)) | st.builds(
 
 
 def seen(table):
-    return table.block(), table.sizes(), table.keys(), table.values(), table.key(-1), table.size
+    columns = table.block(), table.keys(), table.values()
+    return *columns, table.sizes(), table.key(-1), table.size, table.census(2)
 
 
 @settings(max_examples=600)
