@@ -77,13 +77,16 @@ class Worker:
             del self.received[:end]
             yield message
 
-    def stop(self) -> int:
-        """End the process and whatever it started, and return its exit status."""
+    def kill(self) -> None:
         with suppress(OSError):
             if hasattr(os, "killpg"):
                 os.killpg(self.pid, signal.SIGKILL)
             else:
                 self.handle.kill()
+
+    def stop(self) -> int:
+        """End the process and whatever it started, and return its exit status."""
+        self.kill()
         os.close(self.channel)
         if self.inbox:
             with suppress(BrokenPipeError):
@@ -136,6 +139,8 @@ class ProcessExecutor(Executor):
 
     def close(self) -> None:
         with uninterrupted():
+            for worker in self._idle:  # so that they give back their memory side by side
+                worker.kill()
             while self._idle:
                 self._idle.pop().stop()
 

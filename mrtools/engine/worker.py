@@ -20,11 +20,12 @@ from mrtools.errors import MrtoolsError, TaskError
 from mrtools.records import acceleration
 from mrtools.signals import ENDINGS
 from mrtools.task.context import TaskContext
-from mrtools.task.memory import collect_rarely, keep_freed_memory
+from mrtools.task.memory import collect_rarely, keep_freed_memory, share_one_heap
 
 #: Is told how much of a task is done, and its status.
 Report = Callable[[int, str], object]
 _REPORT_EVERY = 0.1
+_LARGE_TASK = 1 << 20
 
 
 def run_task(task: Task, report: Report, **settings: object) -> Result:
@@ -116,6 +117,8 @@ def work(task: Task, channel: int, inbox: IO[bytes] | None = None) -> NoReturn:
             _isolate(task)
             while True:
                 collect_rarely()
+                if task.size > _LARGE_TASK:
+                    share_one_heap()
                 with visiting(task):
                     _redirect(1, task.directory + ".stdout", os.O_WRONLY | os.O_CREAT)
                     result = run_task(task, lambda *state: send(state), log=send)
