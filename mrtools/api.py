@@ -188,7 +188,9 @@ def line_blocks(lines: Iterable[Any]) -> Iterator[bytes]:
         kind: Any = bytes if isinstance(batch[0], bytes) else str
         end = b"\n" if kind is bytes else "\n"
         try:
-            text = end.join(map(kind.removesuffix, batch, repeat(end))) + end  # type: ignore[operator]
+            text = kind().join(batch)
+            text = end.join(map(kind.removesuffix, batch, repeat(end)) if end in text else batch)
+            text += end
         except TypeError:
             odd = next(line for line in batch if not isinstance(line, kind))
             raise TypeError(

@@ -74,7 +74,7 @@ class Engine:
         step = replace(step, reducers=reducers)
         total = None if callable(inputs) else _total_size(inputs)
         self.progress.begin(f"{report.title}: map", total)
-        mapped = self._execute(self._map_tasks(step, self._splits(step, inputs)))
+        mapped = self._execute(self._map_tasks(step, self._splits(step, inputs), total or 0))
         report.add_map(mapped)
         if step.reducer:
             partitions = self._reduce_tasks(step, mapped)
@@ -125,9 +125,10 @@ class Engine:
         place = self.workspace.place(self.plan, step, name, number, fields.get("split"))
         return kind(self.plan, step, self.schedule, self.budget, *place, size, **fields)
 
-    def _map_tasks(self, step: Step, splits: Iterable[Split]) -> Iterator[MapTask]:
+    def _map_tasks(self, step: Step, splits: Iterable[Split], total: int) -> Iterator[MapTask]:
         for number, split in enumerate(splits):
-            yield self._task(MapTask, step, f"map{number}", number, split.length, split=split)
+            fields = {"split": split, "step_size": total}
+            yield self._task(MapTask, step, f"map{number}", number, split.length, **fields)
 
     def _reduce_tasks(self, step: Step, mapped: list[Result]) -> list[list[ReduceTask]]:
         """Return the tasks of each partition: one, or several that take a range of keys each."""

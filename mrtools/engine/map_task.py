@@ -11,7 +11,7 @@ from typing import IO
 
 from mrtools.engine.runs import Run, write_run
 from mrtools.engine.tasks import Result, Task
-from mrtools.records.compression import compression_suffix, file_chunks
+from mrtools.records.compression import BLOCK_SIZE, compression_suffix, file_chunks
 from mrtools.records.splits import Split
 from mrtools.task.context import TaskContext
 from mrtools.task.mapping import LineBuffer, Mapper
@@ -26,6 +26,7 @@ _FITS_CACHE = 24 * _MB
 @dataclass
 class MapTask(Task):
     split: Split
+    step_size: int
 
     @property
     def partitions(self) -> int:
@@ -36,7 +37,7 @@ class MapTask(Task):
         return self.split.pairs is None
 
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
-        context.split = self.split
+        context.split, context.step_size = self.split, self.step_size
         if not self.step.raw:
             return self._map(context, advance)
         copy = self._unpacked_path()
@@ -64,12 +65,12 @@ class MapTask(Task):
     def _blocks(
         self, context: TaskContext, result: Result, advance: Callable[[int], object]
     ) -> Iterator[bytes]:
-        done = 0
-        for split in self.split.members or [self.split]:
-            for block, count in self.step.input_format.read(split, context.warn):
-                result.records_in += count
-                yield block
-                advance(done := done + len(block))
+        done, splits = 0, self.split.members or [self.split]
+        read = (item for split in splits for item in self.step.input_format.read(split, context.warn))
+        for block, count in _joined(read) if self.split.members else read:
+            result.records_in += count
+            yield block
+            advance(done := done + len(block))
 
     def _unpacked_path(self) -> str:
         """Return a copy that mapper_raw may read, change or remove, as it gets on a cluster."""
@@ -82,6 +83,19 @@ class MapTask(Task):
         with open(copy, "wb") as file:
             file.writelines(file_chunks(path))
         return copy
+
+
+def _joined(read: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
+    """Yield the blocks of small files several at a time, with their numbers of records."""
+    blocks, size, records = [], 0, 0
+    for block, count in read:
+        blocks.append(block)
+        size, records = size + len(block), records + count
+        if size >= BLOCK_SIZE:
+            yield b"".join(blocks), records
+            blocks, size, records = [], 0, 0
+    if blocks:
+        yield b"".join(blocks), records
 
 
 class _MapOutput:

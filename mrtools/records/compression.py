@@ -31,7 +31,7 @@ PACKERS: dict[str, Callable[[], Any]] = {
 
 def compression_suffix(path: str) -> str:
     """Return the suffix that marks *path* as compressed, or an empty string."""
-    suffix = os.path.splitext(path)[1].lower()
+    suffix = path[path.rfind(".") :].lower()
     return suffix if suffix in _UNPACKERS else ""
 
 

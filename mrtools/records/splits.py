@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -53,6 +54,8 @@ class Split:
         end = self.start + self.length
         if self.aligned or self.data is not None or compression_suffix(self.path):
             return self.start, end
+        if not self.start and os.path.getsize(self.path) == end:
+            return 0, end
         with open(self.path, "rb") as file:
             begin = self.start and _next_record(file, self.start, delimiter)
             return begin, _next_record(file, end, delimiter)

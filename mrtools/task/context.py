@@ -39,6 +39,8 @@ class TaskContext:
     attended: bool = False
     #: The bytes of input, if that is known.
     size: float = inf
+    #: The same for the whole step, or 0.
+    step_size: int = 0
     #: Each shuffled key so far came from a JSON protocol, which would write it again as it is.
     keys_are_encoded: bool = False
     counters: Counters = field(default_factory=dict)

@@ -27,8 +27,6 @@ class Encoder(Sink):
         #: follow from this task's records, and not from what its process has imported.
         self._exact_for = inf if exact else _EXACT_BYTES
         self._output = LineWriter(deliver, "the job's output")
-        #: Pairs that were encoded on the spot.
-        self._lines: list[Any] = []
         self._in_bulk = True
 
     def write(self, data: bytes) -> None:
@@ -64,7 +62,7 @@ class Encoder(Sink):
 
     def _encode_json(self, pairs: Pairs) -> None:
         assert self._codec.json
-        json, join, lines = self._codec.json, "".join, self._lines
+        json, join, lines = self._codec.json, "".join, self.lines
         dump_str, pieces = json.dump_str, json.pieces
         if self._codec.keyed:
             for key, value in pairs:
@@ -75,7 +73,7 @@ class Encoder(Sink):
                 lines.append(join(pieces(value, 0)))
 
     def _encode_by_protocol(self, pairs: Pairs) -> None:
-        write, lines = self._codec.function, self._lines
+        write, lines = self._codec.function, self.lines
         if self._codec.text and not self._codec.keyed:
             for _, value in pairs:
                 lines.append(value.encode("utf_8"))
@@ -85,13 +83,11 @@ class Encoder(Sink):
                 lines.append(line if type(line) is bytes else bytes(memoryview(line)))
 
     def _pass_on(self) -> int:
-        json, lines = self._codec.json, self._lines
+        json, lines = self._codec.json, self.lines
         if not (count := len(lines or self.keys or self.key_texts)):
             return 0
         if lines:
-            block = to_block(lines) if json else b"\n".join(lines) + b"\n"
-            lines.clear()
-            self._send(block, count)
+            self._send(to_block(lines) if json else b"\n".join(lines) + b"\n", count)
             return count
         values = self.values or [self.constant] * count
         if json and self.key_texts:

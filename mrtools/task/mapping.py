@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 #: Bytes that sorting a line takes, besides two copies of it.
 _LINE_OVERHEAD = 100
-#: A smaller split does not repay importing numpy to group its records.
+#: A smaller split does not repay importing numpy to group its records, unless more will follow.
 _LARGE_SPLIT = 3 << 19
 
 
@@ -91,7 +91,7 @@ class Mapper:
             new_script(context, "combiner").run_groups(groups, encoded, combined)
 
         # It decides what the combiner sees together, so it must not depend on earlier tasks.
-        large = context.split and context.split.length >= _LARGE_SPLIT and acceleration.turn_on()
+        large = max(context.size, context.step_size // 3) >= _LARGE_SPLIT and acceleration.turn_on()
         in_order = context.step.combiner.stateful
         if large and not in_order:
             from mrtools.task.counting import CountingBuffer

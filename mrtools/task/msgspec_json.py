@@ -17,9 +17,9 @@ import numpy as np
 from mrtools.records.spans import NEWLINE, Ints
 
 _PACKED_NAN_OR_INFINITY = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")
-_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'",:\n\\'))
+_TINY = re.compile(rb"\.0000(?<![0-9]0\.0000)(?<=0\.0000)")
 _PLAIN_KEYS = {int, type(None)}
-_LONG_ITEM, _GLANCE = 200, 4096
+_LONG_ITEM = 200
 _encode_lines, _pack = msgspec.json.Encoder().encode_lines, msgspec.msgpack.encode
 _spaced: Callable[[bytes], Any] = partial(msgspec.json.format, indent=0)
 
@@ -53,25 +53,23 @@ def _spells_floats_otherwise(items: Sequence[Any], block: bytes, exact: bool) ->
     """Return whether NaN or infinity may have become null or, if *exact*, an exponent differs."""
     if len(block) > _LONG_ITEM * len(items) and b"\xcb" not in _pack(items):
         return False  # there is no float, which is quicker to see in MessagePack
-    data = np.frombuffer(block, np.uint8)
-    if _places_of(b"null", data).any() and _PACKED_NAN_OR_INFINITY.search(_pack(items)):
+    if _holds(block, b"null") and _PACKED_NAN_OR_INFINITY.search(_pack(items)):
         return True
     if not exact:
         return False
-    digits = data - np.uint8(ord("0")) < 10
-    tiny = np.flatnonzero(_places_of(b"0.0000", data))
-    return bool(not digits[tiny - 1].all() or ((data[1:] == ord("e")) & digits[:-1]).any())
+    data = np.frombuffer(block, np.uint8)
+    if ((data[1:] == ord("e")) & (data[:-1] - np.uint8(ord("0")) < 10)).any():
+        return True
+    return b"." in block and _holds(block, b".000") and bool(_TINY.search(block))
 
 
-def _places_of(word: bytes, data: Ints) -> Ints:
-    """Return whether *word* starts at each byte. For short words `in` is ten times as slow."""
-    size = max(len(data) - len(word) + 1, 0)
-    found: Ints = data[:size] == word[0]
-    for offset in range(1, len(word)):
-        if not found.any():
-            break
-        found &= data[offset : offset + size] == word[offset]
-    return found
+def _holds(block: bytes, word: bytes) -> bool:
+    """Return whether *block* holds a *word* of four bytes. `in` is ten times as slow."""
+    wanted = int.from_bytes(word, "little")
+    return any(
+        (np.frombuffer(block, "<u4", (len(block) - offset) // 4, offset) == wanted).any()
+        for offset in range(min(len(block) - 3, 4))
+    )
 
 
 def _respelt(block: bytes) -> bytes:
@@ -81,15 +79,24 @@ def _respelt(block: bytes) -> bytes:
     if b"[" not in block and b"{" not in block:
         return block
     # Most strings hold no comma or colon, and then each of those needs a space.
-    start = block[:_GLANCE].rpartition(b"\n")[0]
-    if start and _has_plain_strings(start) and _has_plain_strings(block):
-        return block.replace(b",", b", ").replace(b":", b": ")
-    return b"\n".join([*map(_spaced, block.split(b"\n")[:-1]), b""])
+    if b"\\" in block or _has_marks_in_strings(np.frombuffer(block, np.uint8)):
+        return b"\n".join([*map(_spaced, block.split(b"\n")[:-1]), b""])
+    return block.replace(b",", b", ").replace(b":", b": ")
 
 
-def _has_plain_strings(block: bytes) -> bool:
-    marks = block.translate(None, _ALL_BUT_PUNCTUATION)
-    return 2 * marks.count(b'""') == marks.count(b'"') and b"\\" not in marks
+def _has_marks_in_strings(data: Ints) -> bool:
+    """Return whether a comma or colon comes after an odd number of quotes."""
+    inside, marks = _bits(data == ord('"')), _bits((data == ord(",")) | (data == ord(":")))
+    for distance in (1, 2, 4, 8, 16, 32):
+        inside ^= inside << distance
+    inside[1:] ^= -np.bitwise_xor.accumulate(inside[:-1] >> 63)
+    return bool((inside & marks).any())
+
+
+def _bits(flags: Ints) -> Ints:
+    """Return *flags* as words of 64, the first in the lowest bit."""
+    packed = np.packbits(flags, bitorder="little")
+    return np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<u8")
 
 
 def _are_plain(keys: list[Any]) -> bool:

@@ -18,6 +18,8 @@ class Sink:
         #: If left empty, every value is `constant`.
         self.values: list[Any] = []
         self.constant: Any = None
+        #: Stands in for all of those, when pairs are encoded on the spot.
+        self.lines: list[Any] = []
         #: How many pairs may wait.
         self.batch = 8
         self._flushed = 0
@@ -36,7 +38,7 @@ class Sink:
     def flush(self) -> int:
         """Pass on the pairs that wait, and return the size of the next batch."""
         self._flushed += self._pass_on()
-        for held in (self.keys, self.key_texts, self.values):
+        for held in (self.keys, self.key_texts, self.values, self.lines):
             held.clear()
         return self.batch
 

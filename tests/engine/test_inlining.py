@@ -106,7 +106,7 @@ def tricky(body, last):
     body=blocks,
     last=pairs,
     records=records,
-    writer=st.sampled_from([JSON, protocol.StandardJSONValueProtocol()]),
+    writer=st.sampled_from([JSON, protocol.StandardJSONValueProtocol(), protocol.ReprProtocol()]),
     flags=st.tuples(st.booleans(), st.booleans(), st.booleans()),
 )
 @tricky("if value: local = 1", "GIVE(key, local)")

@@ -14,14 +14,17 @@ from typing import Any, NamedTuple
 from mrtools.task.codecs import Codec, Pair
 from mrtools.task.inlining.definitions import Definition, with_code
 from mrtools.task.inlining.looping import looped
-from mrtools.task.inlining.sites import Rewriter
+from mrtools.task.inlining.sites import Rewriter, Writes
 from mrtools.task.inlining.syntax import OURS
 from mrtools.task.jsontext import SCALARS
 from mrtools.task.sinks import Sink
 
 #: The job may have given these names another meaning.
-_FIXED = {"type": type, "len": len, "str": str, "tuple": tuple, "list": list, "scalars": SCALARS}
-_OF_THE_SINK = ("keys", "values", "batch", "flush", "snapshot")
+_FIXED = {
+    **{each.__name__: each for each in (type, len, str, bytes, memoryview, tuple, list)},
+    "scalars": SCALARS,
+}
+_OF_THE_TASK = ("keys", "values", "batch", "flush", "snapshot", "write")
 _LOOKS_AT_FRAMES = {"locals", "vars", "dir", "eval", "exec", "breakpoint", "f_locals"}
 
 
@@ -31,8 +34,7 @@ class _Form(NamedTuple):
     is_method: bool
     #: It calls its third parameter with each pair, and does not yield.
     emits: bool
-    #: The protocol writes keys.
-    keyed: bool
+    writes: Writes
     #: It could be given each key as the text that the protocol would write.
     has_key_texts: bool
 
@@ -49,17 +51,18 @@ class _Compiled(NamedTuple):
 class Hook:
     """A mapper, combiner or reducer that has been inlined."""
 
-    def __init__(self, original: Any, compiled: _Compiled, snapshot: Callable[[Any], Any]) -> None:
-        self._original, self._compiled, self._snapshot = original, compiled, snapshot
+    def __init__(self, original: Any, compiled: _Compiled, codec: Codec) -> None:
+        self._original, self._compiled, self._codec = original, compiled, codec
         #: It only hands its key on, so that need be neither decoded nor encoded again.
         self.takes_key_texts = compiled.takes_key_texts
 
     def feeding(self, sink: Sink) -> Callable[[Iterable[Pair]], object]:
         """Return a function that runs the hook on records, and leaves its pairs in *sink*."""
-        original, compiled = self._original, self._compiled
+        original, compiled, json = self._original, self._compiled, self._codec.json
         sink.constant = compiled.constant
-        keys = sink.key_texts if self.takes_key_texts else sink.keys
-        own = zip(_OF_THE_SINK, (keys, sink.values, sink.batch, sink.flush, self._snapshot))
+        keys = sink.lines if not json else sink.key_texts if self.takes_key_texts else sink.keys
+        functions = sink.flush, json and json.snapshot, self._codec.function
+        own = zip(_OF_THE_TASK, (keys, sink.values, sink.batch, *functions))
         free = {OURS + name: value for name, value in (*_FIXED.items(), *own)}
         function: Any = with_code(getattr(original, "__func__", original), compiled.code, free)
         if isinstance(original, MethodType):
@@ -79,11 +82,12 @@ def inline(hook: Any, codec: Codec, *, has_key_texts: bool) -> Hook | None:
     original = hook.gives_emit_to if emits else hook
     is_method = isinstance(original, MethodType)
     function = original.__func__ if is_method else original
-    if not (codec.json and type(function) is FunctionType):
+    if type(function) is not FunctionType:
         return None
-    form = _Form(is_method, emits, codec.keyed, has_key_texts and codec.keyed)
+    writes = Writes.UNKNOWN if not codec.json else Writes.JSON if codec.keyed else Writes.JSON_VALUES
+    form = _Form(is_method, emits, writes, has_key_texts and writes is Writes.JSON)
     compiled = _compile(function.__code__, function.__code__.co_filename, form)
-    return compiled and Hook(original, compiled, codec.json.snapshot)
+    return compiled and Hook(original, compiled, codec)
 
 
 @lru_cache(maxsize=64)
@@ -100,12 +104,12 @@ def _rewritten(definition: Definition, code: CodeType, form: _Form) -> _Compiled
     if len(parameters) != form.is_method + 2 + form.emits or _LOOKS_AT_FRAMES & {*code.co_names}:
         return None
     owner, (key, value, *emit) = parameters[: form.is_method], parameters[form.is_method :]
-    rewriter = Rewriter(function, key if form.has_key_texts else None, emit, keyed=form.keyed)
+    rewriter = Rewriter(function, key if form.has_key_texts else None, emit, form.writes)
     if not rewriter.finds_every_pair():
         return None
     body = rewriter.rewritten(function.body)
     loop = looped(body, code, owner, key, value)
     parameters = [*owner, OURS + "records"] if loop else [*owner, key, value]
-    free = [OURS + name for name in (*_FIXED, *_OF_THE_SINK, *rewriter.kinds)]
+    free = [OURS + name for name in (*_FIXED, *_OF_THE_TASK, *rewriter.kinds)]
     new_code = definition.compile(parameters, loop or body, free)
     return _Compiled(new_code, bool(loop), rewriter.constant, rewriter.takes_key_texts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from copy import copy
+from enum import Enum, auto
 from typing import Any
 
 from mrtools.task.inlining.syntax import count, has_star, is_name, is_scalar, literal, parsed
@@ -22,6 +23,10 @@ if $type({item}) is not {kind}:
     elif $type({item}) in $scalars: {kind} = $type({item})
     else: {item} = $snapshot({item})
 """
+_BY_PROTOCOL = """
+$line = $write({}, {})
+$keys.append($line if $type($line) is $bytes else $bytes($memoryview($line)))
+"""
 #: A list's items take no more room as keys, so there the batch may overflow.
 _QUICK_IF_LIST = f"""
 $items = ...
@@ -31,13 +36,22 @@ if $type($items) is $list:
 """
 
 
+class Writes(Enum):
+    """What the protocol writes."""
+
+    JSON = auto()
+    JSON_VALUES = auto()
+    #: So it is called for each pair.
+    UNKNOWN = auto()
+
+
 class Rewriter:
     """*key* is a parameter that could hold text, and *emit* holds one that takes the pairs."""
 
     def __init__(
-        self, function: ast.FunctionDef, key: str | None, emit: list[str], *, keyed: bool
+        self, function: ast.FunctionDef, key: str | None, emit: list[str], writes: Writes
     ) -> None:
-        self._function, self._emit = function, emit
+        self._function, self._emit, self._writes = function, emit, writes
         self._pairs = dict(self._sites(function.body))
         keys, values = ([pair[side] for pair in self._pairs.values()] for side in (0, 1))
         self._has_constant = len(set(map(ast.dump, values))) == 1 and is_scalar(values[0])
@@ -45,7 +59,7 @@ class Rewriter:
         self.takes_key_texts = bool(
             key and all(is_name(each, key) for each in keys) and self._is_only_in_pairs(key)
         )
-        self._encodes_keys = keyed and not self.takes_key_texts
+        self._encodes_keys = writes is Writes.JSON and not self.takes_key_texts
         #: The variables in which the new code remembers types.
         self.kinds: list[str] = []
 
@@ -95,6 +109,8 @@ class Rewriter:
 
     def _hands_items_on(self, loop: Any) -> bool:
         pair = self._pairs.get(loop.body[0])
+        if self._writes is Writes.UNKNOWN:
+            return False
         if not pair or loop.body[1:] or loop.orelse or not isinstance(loop.target, ast.Name):
             return False
         return is_name(pair[0], loop.target.id) and is_scalar(pair[1])
@@ -102,8 +118,11 @@ class Rewriter:
     def _appending(self, statement: ast.stmt) -> list[ast.stmt]:
         key, value = self._pairs[statement]
         parts = _Parts(self.kinds)
-        appends = [f"$keys.append({(parts.copy_of if self._encodes_keys else parts.held)(key)})"]
-        if not self._has_constant:
+        first = (parts.copy_of if self._encodes_keys else parts.held)(key)
+        appends = [f"$keys.append({first})"]
+        if self._writes is Writes.UNKNOWN:
+            appends = [_BY_PROTOCOL.format(first, parts.held(value))]
+        elif not self._has_constant:
             appends.append(f"$values.append({parts.copy_of(value)})")
         # Working out a later part may change an earlier one, so all come before any copy.
         holds = [f"${number} = ..." for number in range(len(parts.sources))]
