@@ -186,7 +186,7 @@ def line_blocks(lines: Iterable[Any]) -> Iterator[bytes]:
     lines, count = iter(lines), 16
     while batch := list(islice(lines, count)):
         kind: Any = bytes if isinstance(batch[0], bytes) else str
-        end = b"\n" if kind is bytes else "\n"
+        end: Any = b"\n" if kind is bytes else "\n"
         try:
             text = kind().join(batch)
             text = end.join(map(kind.removesuffix, batch, repeat(end)) if end in text else batch)

@@ -25,3 +25,9 @@ def reporting_failure(status: int = 1) -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         print("mrtools: interrupted.", file=sys.stderr)
         raise SystemExit(128 + getattr(interrupt, "number", 2)) from None
+
+
+def show_usage(usage: str | None, *, asked: bool) -> int:
+    """Print a command's usage, as help or as an error, and return the exit status."""
+    print(usage, end="", file=sys.stdout if asked else sys.stderr)
+    return 0 if asked else 2

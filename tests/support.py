@@ -24,6 +24,6 @@ def accelerated(on=True):
         patch("mrtools.records.radix._FEW_ROWS", 1),
         patch("mrtools.task.encoder._EXACT_BYTES", 0),
         patch("mrtools.task.mapping._LARGE_SPLIT", 0),
-        patch("mrtools.task.script._WORTH_INLINING", 0 if on else inf),
+        patch("mrtools.task.script._INPUT_PER_SOURCE", 1e-9 if on else inf),
     ):
         yield

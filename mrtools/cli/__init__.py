@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-from mrtools.exits import reporting_failure
+from mrtools.exits import reporting_failure, show_usage
 
 _COMMANDS = {
     "run": "JOB [job options] INPUT... [-o DIR] [-r local|inline|hadoop|emr]",
@@ -37,8 +37,7 @@ def main() -> int:
         asked = command in ("-h", "--help")
         if command and not asked:
             print(f"mrtools: {_not_a_command(command)}", file=sys.stderr)
-        print(_USAGE, file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
+        return show_usage(_USAGE + "\n", asked=asked)
     with reporting_failure():
         status: int = _import_for_good(f"mrtools.cli.{command}").main(argv)
     return status

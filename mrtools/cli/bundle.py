@@ -6,20 +6,19 @@ that has Hadoop but need not have mrtools, run: DIR/run.sh INPUT... OUTPUT
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 from mrtools.cli.scripts import load_job, split_arguments
 from mrtools.cluster.export import Exporter
 from mrtools.errors import MrtoolsError
+from mrtools.exits import show_usage
 
 
 def main(argv: list[str]) -> int:
     name, args = split_arguments(argv)
     asked = "-h" in args or "--help" in args
     if asked or name is None:
-        print(__doc__, end="", file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
+        return show_usage(__doc__, asked=asked)
     job = load_job(name, ["-r", "hadoop", *args])
     if not job.options.output_dir:
         raise MrtoolsError("Name the directory to write with -o DIR.")

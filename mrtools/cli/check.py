@@ -25,7 +25,7 @@ from mrtools.cli.scripts import load_job, split_arguments  # isort: skip
 from mrjob.job import MRJob
 
 from mrtools.errors import MrtoolsError
-from mrtools.exits import reporting_failure
+from mrtools.exits import reporting_failure, show_usage
 from mrtools.plan.options import OPTIONS
 from mrtools.soundness.checking import check_job
 from mrtools.soundness.report import Finding
@@ -39,9 +39,7 @@ _OPTIONS = {
 def main(argv: list[str]) -> int:
     name, args = split_arguments(argv)
     if name is None or "-h" in args or "--help" in args:
-        asked = "-h" in args or "--help" in args
-        print(__doc__, end="", file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
+        return show_usage(__doc__, asked="-h" in args or "--help" in args)
     position = next(n for n in range(len(argv)) if split_arguments(argv[: n + 1])[0])
     own, before = _parser().parse_known_args(argv[:position])
     args = [*before, *argv[position + 1 :]]

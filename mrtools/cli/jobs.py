@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import inspect
 import pkgutil
-import sys
 
 import streaming_jobs
 from mrtools.cli.scripts import library_job
+from mrtools.exits import show_usage
 
 
 def job_names() -> list[str]:
@@ -21,9 +21,7 @@ def job_names() -> list[str]:
 
 def main(argv: list[str]) -> int:
     if argv:
-        asked = argv[0] in ("-h", "--help")
-        print(__doc__, end="", file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
+        return show_usage(__doc__, asked=argv[0] in ("-h", "--help"))
     for name in job_names():
         summary = (inspect.getdoc(library_job(name)) or "").partition("\n")[0]
         print(f"{name:<12}{summary.partition('. ')[0].removesuffix('.')}")

@@ -6,16 +6,13 @@ no -o it writes to stdout. For all options, run: mrtools run JOB --help
 
 from __future__ import annotations
 
-import sys
-
 from mrtools.cli.scripts import split_arguments, start
+from mrtools.exits import show_usage
 
 
 def main(argv: list[str]) -> int:
     name, args = split_arguments(argv)
     if name is None:
-        asked = "-h" in args or "--help" in args
-        print(__doc__, end="", file=sys.stdout if asked else sys.stderr)
-        return 0 if asked else 2
+        return show_usage(__doc__, asked="-h" in args or "--help" in args)
     start(name, args)
     return 0

@@ -66,7 +66,9 @@ class MapTask(Task):
         self, context: TaskContext, result: Result, advance: Callable[[int], object]
     ) -> Iterator[bytes]:
         done, splits = 0, self.split.members or [self.split]
-        read = (item for split in splits for item in self.step.input_format.read(split, context.warn))
+        read = (
+            item for split in splits for item in self.step.input_format.read(split, context.warn)
+        )
         for block, count in _joined(read) if self.split.members else read:
             result.records_in += count
             yield block

@@ -1,6 +1,6 @@
 """Merging sorted runs: cut them all into small ranges of ranks, and sort each range in memory.
 
-Lines of one rank need no sorting, so one key's values never have to fit in memory.
+A range of one rank is read a block at a time, so one key's values never have to fit in memory.
 """
 
 from __future__ import annotations

@@ -14,6 +14,8 @@ from mrtools.task.tables import ListTable
 
 #: Fewer bytes than this are not worth a task of their own.
 _SMALLEST_RANGE = 1 << 20
+#: With only a few tasks, cores are idle unless the ranges are even.
+_SAMPLES = 200
 
 
 def key_ranges(plan: Plan, step: Step, runs: list[Run]) -> list[list[Run]]:
@@ -29,7 +31,7 @@ def key_ranges(plan: Plan, step: Step, runs: list[Run]) -> list[list[Run]]:
     from mrtools.task.codecs import codec_of
 
     assert plan.job
-    ranges = divide(runs, count, replace(step.layout, sort_values=False))
+    ranges = divide(runs, count, replace(step.layout, sort_values=False), _SAMPLES)
     with suppress(Exception):  # a protocol may work only in a task, or fail there as well
         read = plan.job.pick_protocols(step.number, "reducer")[0]
         if codec_of(read).keyed or _parts_no_key(ranges, read, step.layout):

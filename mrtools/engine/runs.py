@@ -52,12 +52,12 @@ def end_lines(run: Run) -> bytes:
         return first + data[data.rfind(b"\n", 0, run.end - 1) + 1 : run.end]
 
 
-def divide(runs: Sequence[Run], count: int, layout: Layout) -> list[list[Run]]:
+def divide(runs: Sequence[Run], count: int, layout: Layout, samples: int = 0) -> list[list[Run]]:
     """Return *runs* cut into about *count* ranges of ranks, of like size.
 
-    Just one range comes back only if all lines have the same rank.
+    More *samples* even them out. Just one comes back only if all lines have the same rank.
     """
-    sample = sorted(_sample(runs, count * _SAMPLES_PER_PIECE, layout))
+    sample = sorted(_sample(runs, max(count * _SAMPLES_PER_PIECE, samples), layout))
     cuts = {sample[len(sample) * number // count] for number in range(1, count)}
     if (lowest := sample[0]) in cuts:
         cuts.add((*lowest[:-1], lowest[-1] + "\0"))

@@ -62,7 +62,7 @@ class Fields:
         self._last: Any = slice(self._width - 1, None, self._width)
         if len(is_end) % self._width or not is_end[self._last].all():
             self._width, self._last = 0, np.flatnonzero(is_end)
-        self.ends = self._marks[self._last]
+        self.ends: Ints = self._marks[self._last]
         self.starts = np.empty(len(self.ends), np.int64)
         self.starts[0] = 0
         np.add(self.ends[:-1], 1, out=self.starts[1:])
@@ -73,7 +73,8 @@ class Fields:
             return self.ends
         if self._width:
             return self._marks[field - 1 :: self._width]
-        return self._marks[np.minimum(np.append(-1, self._last[:-1]) + field, self._last)]
+        places: Ints = np.minimum(np.append(-1, self._last[:-1]) + field, self._last)
+        return self._marks[places]
 
     def start_of(self, field: int) -> Ints:
         """Return where a field starts, which is past the end of a line that lacks it."""

@@ -11,7 +11,7 @@ from mrtools.mrjob_private.job import KeyedProtocol  # isort: skip
 from mrjob import protocol
 
 from mrtools.records.framing import uniform_width
-from mrtools.records.lines import decode_text
+from mrtools.records.lines import count_lines, decode_text
 from mrtools.task import pickles
 from mrtools.task.jsontext import Json
 from mrtools.task.standard_json import STANDARD
@@ -96,9 +96,8 @@ class Codec:
         """Yield the records of consecutive blocks, numbering their lines."""
         line = 0
         for block in blocks:
-            records = self.decode(block, line)
-            yield records
-            line += len(records.lines) if type(records.lines) is range else block.count(b"\n")
+            yield self.decode(block, line)
+            line += count_lines(block)
 
 
 @cache

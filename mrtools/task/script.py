@@ -28,8 +28,9 @@ from mrtools.task.tables import ListTable, Table
 if TYPE_CHECKING:
     from mrtools.task.inlining import Hook
 
-#: A task with less input does not repay compiling its hook again.
-_WORTH_INLINING = 1 << 17
+#: Inlining compiles the hook's file again. This many bytes of input repay each byte of that.
+_INPUT_PER_SOURCE = 100
+_SHORTEST_SOURCE = 1300
 _UNREADABLE_INPUT = "Repair this line, or set INPUT_PROTOCOL to match the file."
 _UNREADABLE_SHUFFLE = (
     "Whatever a task prints to stdout becomes a record. Print messages to sys.stderr."
@@ -43,7 +44,7 @@ class Script:
         self.context, self.role = context, role
         self._function: str = role
         self._current: tuple[Records, Iterator[Any]] | None = None
-        self._hook: Hook | None = None
+        self._inlined_hook: Hook | None = None
         self._stderr = LineAssembler("stderr")
         self._early_output = bytearray()
         self.sink: Sink
@@ -119,14 +120,15 @@ class Script:
             sink.close()
 
     def _inlined(self, *, has_key_texts: bool) -> Hook | None:
-        if self.context.size < _WORTH_INLINING or overrides(self.job, PAIRS_METHODS[self.role]):
+        longest = self.context.size / _INPUT_PER_SOURCE
+        if longest < _SHORTEST_SOURCE or overrides(self.job, PAIRS_METHODS[self.role]):
             return None
         from mrtools.task.inlining import inline
 
-        return inline(self.hooks[self.role], self.writes, has_key_texts=has_key_texts)
+        return inline(self.hooks[self.role], self.writes, longest, has_key_texts=has_key_texts)
 
     def _run(self, batches: Iterable[Records], sink: Sink, hook: Hook | None) -> None:
-        self.sink, self._hook, role = sink, hook, self.role
+        self.sink, self._inlined_hook, role = sink, hook, self.role
         with self._running(self._print):
             self._print(bytes(self._early_output))
             if overrides(self.job, PAIRS_METHODS[role]):
@@ -158,7 +160,8 @@ class Script:
             self._function = self.role
 
     def _call_for_each(self, batches: Iterable[Records]) -> None:
-        function, inlined = self.hooks[self.role], self._hook and self._hook.feeding(self.sink)
+        function, hook = self.hooks[self.role], self._inlined_hook
+        inlined = hook and hook.feeding(self.sink)
         for records in batches:
             values = records.values if self.role == "mapper" else map(iter, records.values)
             with self._tracking(records) as keys:
@@ -193,8 +196,8 @@ class Script:
         index = max(len(records.keys) - length_hint(keys), 0)
         key, value = records.keys[index], records.values[index]
         if self.role != "mapper":
-            encoded = self._hook and self._hook.takes_key_texts and self.reads.json
-            return f"Key: {brief(encoded.loads(key) if encoded else key)}"
+            json = self._inlined_hook and self._inlined_hook.takes_key_texts and self.reads.json
+            return f"Key: {brief(json.loads(key) if json else key)}"
         return self.describe(records.lines[index], value if key is None else (key, value))
 
     def describe(self, line: int, record: object) -> str:

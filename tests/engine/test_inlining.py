@@ -145,7 +145,7 @@ def test_a_generated_hook_gives_the_same_inlined(hook_of, body, last, records, w
     ],
 )
 def test_a_hook_that_could_tell_is_left_alone(hook_of, body):
-    assert inline(hook_of(body), codec_of(JSON.write), has_key_texts=False) is None
+    assert inline(hook_of(body), codec_of(JSON.write)) is None
 
 
 def test_a_hook_whose_file_has_changed_is_left_alone(hook_of):
@@ -154,7 +154,7 @@ def test_a_hook_whose_file_has_changed_is_left_alone(hook_of):
     with open(path, "w", encoding="utf-8") as file:
         file.write(MODULE.format(emit="", body=" " * 12 + "yield key, 'after!'"))
     linecache.checkcache(path)
-    assert inline(hook, codec_of(JSON.write), has_key_texts=False) is None
+    assert inline(hook, codec_of(JSON.write)) is None
 
 
 def test_a_decorator_is_not_skipped():
@@ -162,13 +162,13 @@ def test_a_decorator_is_not_skipped():
         emit(key, value)
 
     hook, codec = mapred.jobs._as_hook(give, None), codec_of(JSON.write)
-    assert inline(hook, codec, has_key_texts=False)
-    assert not inline(wraps(hook)(lambda key, value: ()), codec, has_key_texts=False)
+    assert inline(hook, codec)
+    assert not inline(wraps(hook)(lambda key, value: ()), codec)
 
 
 def test_one_record_may_give_more_than_fits_in_memory(hook_of):
     codec = codec_of(JSON.write)
-    hook = inline(hook_of("for i in value: yield key, 'x' * i"), codec, has_key_texts=False)
+    hook = inline(hook_of("for i in value: yield key, 'x' * i"), codec)
     run = hook.feeding(Encoder(codec, len))
     tracemalloc.start()
     with accelerated(False):

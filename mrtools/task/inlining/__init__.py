@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from math import inf
 from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from mrtools.task.codecs import Codec, Pair
-from mrtools.task.inlining.definitions import Definition, with_code
+from mrtools.task.inlining.definitions import Definition, source_of, with_code
 from mrtools.task.inlining.looping import looped
 from mrtools.task.inlining.sites import Rewriter, Writes
 from mrtools.task.inlining.syntax import OURS
@@ -75,16 +76,20 @@ class Hook:
         return function if compiled.loops else call_for_each
 
 
-def inline(hook: Any, codec: Codec, *, has_key_texts: bool) -> Hook | None:
-    """Return *hook* inlined for writing with *codec*, if it can be."""
+def inline(
+    hook: Any, codec: Codec, longest_source: float = inf, *, has_key_texts: bool = False
+) -> Hook | None:
+    """Return *hook* inlined for writing with *codec*, if it can be and its file is not too long."""
     # A decorator may have copied the first attribute, but then it has changed the second.
-    emits = hasattr(hook, "gives_emit_to") and hook.gives_emit_to is hook.__wrapped__
+    emits = getattr(hook, "gives_emit_to", None) is getattr(hook, "__wrapped__", False)
     original = hook.gives_emit_to if emits else hook
     is_method = isinstance(original, MethodType)
     function = original.__func__ if is_method else original
-    if type(function) is not FunctionType:
+    if type(function) is not FunctionType or len(source_of(function.__code__)) > longest_source:
         return None
-    writes = Writes.UNKNOWN if not codec.json else Writes.JSON if codec.keyed else Writes.JSON_VALUES
+    writes = (
+        Writes.UNKNOWN if not codec.json else Writes.JSON if codec.keyed else Writes.JSON_VALUES
+    )
     form = _Form(is_method, emits, writes, has_key_texts and writes is Writes.JSON)
     compiled = _compile(function.__code__, function.__code__.co_filename, form)
     return compiled and Hook(original, compiled, codec)

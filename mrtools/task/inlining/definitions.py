@@ -14,13 +14,18 @@ from mrtools.plan.effects import nested_code
 from mrtools.task.inlining.syntax import OURS, parsed
 
 
+def source_of(code: CodeType) -> str:
+    """Return the whole file, or notebook cell, that *code* came from. It may be empty."""
+    return "".join(linecache.getlines(code.co_filename))
+
+
 class Definition:
     """A function's syntax tree. Raises LookupError unless its file still compiles to *code*."""
 
     def __init__(self, code: CodeType) -> None:
         self._code, nodes = code, []
         with suppress(SyntaxError, ValueError, RecursionError), _quietly():
-            self._module = ast.parse("".join(linecache.getlines(code.co_filename)))
+            self._module = ast.parse(source_of(code))
             nodes = list(ast.walk(self._module)) if code in self._compiled() else []
         self.node = [
             node
