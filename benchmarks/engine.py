@@ -35,13 +35,14 @@ def mrjob_local(job, *args, **settings):
     return Contender("mrjob local", command, env=WITH_UJSON, **settings)
 
 
-def dask(shape, source):
+def dask(shape, source, **env):
     """Return Dask as installed, and Dask told to hand its tasks out one at a time.
 
     By default it hands them out six at a time, which leaves cores idle on a few large partitions.
     """
     command = [PEER_PYTHON, HERE / "peers" / "with_dask.py", shape, source, OUT]
-    return Contender("Dask", command), Contender("Dask tuned", command, env={"DASK_CHUNKSIZE": "1"})
+    tuned = {**env, "DASK_CHUNKSIZE": "1"}
+    return Contender("Dask", command, env=env), Contender("Dask tuned", command, env=tuned)
 
 
 def spark(shape, source):

@@ -15,10 +15,12 @@ def way(name, label="mrtools", kind="ours", source=None):
 
 
 def workloads():
-    for form, label in (("path", "a path"), ("lines", "a list of lines")):
-        yield Workload(
-            f"mrtools.run on {label}", [way(f"run-{form}"), *dask("hot_keys", data.text())]
-        )
+    for form, label, env in (
+        ("path", "a path", {}),
+        ("lines", "a list of lines", {"AS_LIST": "1"}),
+    ):
+        peers = dask("hot_keys", data.text(), **env)
+        yield Workload(f"mrtools.run on {label}", [way(f"run-{form}"), *peers])
         as_class = way(f"run-{form}", "the same as a class", "peer")
         yield Workload(f"mapred on {label}", [way(f"mapred-{form}"), as_class], goal=0.8)
     small = data.text(1)

@@ -51,6 +51,9 @@ def sort_values(lines):
 
 
 def read(path):
+    if os.environ.get("AS_LIST"):
+        with open(path, encoding="utf-8") as file:
+            return dask.bag.from_sequence(file.read().splitlines(), npartitions=2 * os.cpu_count())
     if os.path.isdir(path):
         files = sorted(glob.glob(path + "/*"))
         return dask.bag.read_text(files, files_per_partition=len(files) // (2 * os.cpu_count()) + 1)

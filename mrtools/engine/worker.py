@@ -105,7 +105,7 @@ def work(task: Task, channel: int, inbox: IO[bytes] | None = None) -> NoReturn:
 
     Progress, log lines and the outcome of each go down *channel*.
     """
-    lock = threading.Lock()
+    lock, done = threading.Lock(), 0
 
     def send(message: object) -> None:
         data = pickle.dumps(message)
@@ -121,11 +121,12 @@ def work(task: Task, channel: int, inbox: IO[bytes] | None = None) -> NoReturn:
                     share_one_heap()
                 with visiting(task):
                     _redirect(1, task.directory + ".stdout", os.O_WRONLY | os.O_CREAT)
-                    result = run_task(task, lambda *state: send(state), log=send)
+                    result = run_task(task, lambda *state: send(state), log=send, earlier_size=done)
                     _flush_open_files()
                 send(result)
                 if not inbox:
                     break
+                done += task.size
                 gc.collect()  # a job and its task refer to each other
                 task = replace(pickle.load(inbox), plan=task.plan)
         except MrtoolsError as error:

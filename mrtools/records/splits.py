@@ -128,14 +128,14 @@ def cut_stream(chunks: Iterable[bytes], file: InputFile, sizes: Iterator[int]) -
     start = lines = 0
     blocks = whole_lines(chunks, file.path)
     for size in sizes:
-        held = bytearray()
+        held, room = [], size
         for block in blocks:
-            held += block
-            if len(held) >= size:
+            held.append(block)
+            if (room := room - len(block)) <= 0:
                 break
         if start and not held:
             return
-        data = bytes(held)
+        data = b"".join(held)
         yield Split(file.path, start, len(data), file.argument, data=data, records_before=lines)
         if len(data) < size:
             return

@@ -40,7 +40,7 @@ class ArrayTable:
         heads = np.ones(len(key_ends), bool)
         return cls(block, layout, fields.starts, key_ends, fields.ends, heads, fields)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return int((self.ends - self.starts).sum()) + len(self.ends)
 
@@ -67,8 +67,10 @@ class ArrayTable:
                 yield partition, self._select(rows, self.heads[rows])
 
     def pieces(self) -> Iterator[ArrayTable]:
-        for rows in slices(self.ends - self.starts + 1, _PIECE):
-            yield self._select(rows, np.append(True, self.heads[rows][1:]))
+        if self.size <= _PIECE:
+            return iter([self])
+        cuts = slices(self.ends - self.starts + 1, _PIECE)
+        return (self._select(rows, np.append(True, self.heads[rows][1:])) for rows in cuts)
 
     def block(self) -> bytes:
         return gather(self.data, self.starts, self.ends)

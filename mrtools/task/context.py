@@ -41,6 +41,8 @@ class TaskContext:
     size: float = inf
     #: The same for the whole step, or 0.
     step_size: int = 0
+    #: The same for the tasks that this process has run before.
+    earlier_size: int = 0
     #: Each shuffled key so far came from a JSON protocol, which would write it again as it is.
     keys_are_encoded: bool = False
     counters: Counters = field(default_factory=dict)

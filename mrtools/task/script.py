@@ -120,7 +120,9 @@ class Script:
             sink.close()
 
     def _inlined(self, *, has_key_texts: bool) -> Hook | None:
-        longest = self.context.size / _INPUT_PER_SOURCE
+        # A mapper's batches decide where spills fall, so they must not depend on earlier tasks.
+        earlier = 0 if self.role == "mapper" else self.context.earlier_size
+        longest = (self.context.size + earlier) / _INPUT_PER_SOURCE
         if longest < _SHORTEST_SOURCE or overrides(self.job, PAIRS_METHODS[self.role]):
             return None
         from mrtools.task.inlining import inline

@@ -25,7 +25,7 @@ class PlainRows(Rows):
     def take(self, positions: Sequence[int]) -> Rows:
         if not positions:
             return Rows(self.header, [[] for _ in self.header.names])
-        if acceleration.repays(len(self._block)):
+        if acceleration.is_on():
             block = self._fields.lines(positions)
         else:
             block = b"\n".join([*map(self._byte_lines.__getitem__, positions), b""])
