@@ -23,6 +23,7 @@ from tests.support import accelerated
 
 JSON = protocol.StandardJSONProtocol()
 MODULE = """
+from contextlib import suppress
 class Name(str): pass
 box, part = [], "global"
 type = len = str = tuple = list = None
@@ -60,12 +61,16 @@ others = st.sampled_from([
     "local = [key]", "local.append(2)", "item = 0", "box.clear()", "grown()", "return",
     "part = key", "for item in value: GIVE(item, 1)", "for item in [box, key]: GIVE(item, 'a')",
 ])  # fmt: skip
-headers = st.sampled_from(["if value:", "if not value:", "for item in value:", "for _ in 'ab':"])
+statements = st.sampled_from([
+    "if value:\n{}", "if not value:\n{}", "for item in value:\n{}", "for _ in 'ab':\n{}",
+    "try:\n{}\nexcept Exception: return", "try: local\nexcept NameError:\n{}",
+    "try:\n{}\nfinally: grown()", "with suppress(TypeError, NameError):\n{}",
+])  # fmt: skip
 blocks = st.recursive(
     pairs | others,
     lambda inner: (
         st.builds("{}\n{}".format, inner, inner)
-        | st.builds(lambda header, body: f"{header}\n{indent(body, ' ')}", headers, inner)
+        | st.builds(lambda outer, body: outer.format(indent(body, " ")), statements, inner)
     ),
     max_leaves=5,
 )
@@ -111,8 +116,11 @@ def tricky(body, last):
 )
 @tricky("if value: local = 1", "GIVE(key, local)")
 @tricky("GIVE(key, (key, box)[:])", "GIVE(box, grown())")
+@tricky("try: GIVE(key, {1})\nexcept Exception: pass", "GIVE(key, 1)")
+@tricky("with suppress(TypeError): GIVE(key, {(lambda: value)})", "GIVE(key, 1)")
 def test_a_generated_hook_gives_the_same_inlined(hook_of, body, last, records, writer, flags):
     body, (emits, has_key_texts, fast) = f"{body}\n{last}", flags
+    emits = emits and "try" not in body and "with" not in body
 
     def as_written():
         hook = hook_of(body)
@@ -135,7 +143,6 @@ def test_a_generated_hook_gives_the_same_inlined(hook_of, body, last, records, w
 @pytest.mark.parametrize(
     "body",
     [
-        "try: yield key, value\nexcept TypeError: pass",
         "yield key, 1\nyield from value",
         "yield key, sorted(locals())",
         "answer = yield key, 1",
@@ -155,6 +162,11 @@ def test_a_hook_whose_file_has_changed_is_left_alone(hook_of):
         file.write(MODULE.format(emit="", body=" " * 12 + "yield key, 'after!'"))
     linecache.checkcache(path)
     assert inline(hook, codec_of(JSON.write)) is None
+
+
+def test_a_function_that_could_catch_what_emit_raises_is_left_alone(hook_of):
+    function = hook_of("try: GIVE(key, {1})\nexcept TypeError: pass", emits=True)
+    assert inline(mapred.jobs._as_hook(function, None), codec_of(JSON.write)) is None
 
 
 def test_a_decorator_is_not_skipped():

@@ -21,11 +21,9 @@ from mrtools.task.jsontext import SCALARS
 from mrtools.task.sinks import Sink
 
 #: The job may have given these names another meaning.
-_FIXED = {
-    **{each.__name__: each for each in (type, len, str, bytes, memoryview, tuple, list)},
-    "scalars": SCALARS,
-}
-_OF_THE_TASK = ("keys", "values", "batch", "flush", "snapshot", "write")
+_BUILTINS = (type, len, str, bytes, memoryview, tuple, list, BaseException)
+_FIXED = {"scalars": SCALARS, **{builtin.__name__: builtin for builtin in _BUILTINS}}
+_OF_THE_TASK = ("keys", "values", "batch", "flush", "snapshot", "write", "errors")
 _LOOKS_AT_FRAMES = {"locals", "vars", "dir", "eval", "exec", "breakpoint", "f_locals"}
 
 
@@ -63,17 +61,25 @@ class Hook:
         sink.constant = compiled.constant
         keys = sink.lines if not json else sink.key_texts if self.takes_key_texts else sink.keys
         functions = sink.flush, json and json.snapshot, self._codec.function
-        own = zip(_OF_THE_TASK, (keys, sink.values, sink.batch, *functions))
+        errors: list[BaseException] = []
+        own = zip(_OF_THE_TASK, (keys, sink.values, sink.batch, *functions, errors))
         free = {OURS + name: value for name, value in (*_FIXED.items(), *own)}
         function: Any = with_code(getattr(original, "__func__", original), compiled.code, free)
         if isinstance(original, MethodType):
             function = MethodType(function, original.__self__)
 
-        def call_for_each(records: Iterable[Pair]) -> None:
-            for key, value in records:
-                function(key, value)
+        def run(records: Iterable[Pair]) -> None:
+            if compiled.loops:
+                function(records)
+            else:
+                for key, value in records:
+                    function(key, value)
+                    if errors:
+                        break
+            if errors:
+                raise errors[0]
 
-        return function if compiled.loops else call_for_each
+        return run
 
 
 def inline(
@@ -87,9 +93,9 @@ def inline(
     function = original.__func__ if is_method else original
     if type(function) is not FunctionType or len(source_of(function.__code__)) > longest_source:
         return None
-    writes = (
-        Writes.UNKNOWN if not codec.json else Writes.JSON if codec.keyed else Writes.JSON_VALUES
-    )
+    writes = Writes.UNKNOWN
+    if codec.json:
+        writes = Writes.JSON if codec.keyed else Writes.JSON_VALUES
     form = _Form(is_method, emits, writes, has_key_texts and writes is Writes.JSON)
     compiled = _compile(function.__code__, function.__code__.co_filename, form)
     return compiled and Hook(original, compiled, codec)
@@ -110,7 +116,7 @@ def _rewritten(definition: Definition, code: CodeType, form: _Form) -> _Compiled
         return None
     owner, (key, value, *emit) = parameters[: form.is_method], parameters[form.is_method :]
     rewriter = Rewriter(function, key if form.has_key_texts else None, emit, form.writes)
-    if not rewriter.finds_every_pair():
+    if not rewriter.is_safe():
         return None
     body = rewriter.rewritten(function.body)
     loop = looped(body, code, owner, key, value)

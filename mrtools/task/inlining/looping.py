@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import dis
 from types import CodeType
+from typing import Any
 
-from mrtools.task.inlining.syntax import count, parsed
+from mrtools.task.inlining.syntax import OURS, count, is_name, parsed, with_blocks
 
 
 def looped(
@@ -23,7 +24,8 @@ def looped(
     )
     if code.co_cellvars or own & {*outer, *code.co_freevars} or rebinds_owner:
         return None
-    if count(module, ast.Return, ast.Global):
+    returned = [node.value for node in ast.walk(module) if isinstance(node, ast.Return)]
+    if count(module, ast.Global) or not all(is_name(each, OURS + "errors") for each in returned):
         return None
     names = sorted(own)
     unbind = f"{' = '.join(names)} = None; del {', '.join(names)}" if names else "pass"
@@ -33,13 +35,12 @@ def looped(
 
 
 def _continuing(body: list[ast.stmt]) -> list[ast.stmt]:
-    """Return *body* with `continue` for each bare `return` that is inside nothing but `if`."""
+    """Return *body* with `continue` for each bare `return` that is not inside a loop."""
     return [ast.copy_location(_continued(statement), statement) for statement in body]
 
 
-def _continued(statement: ast.stmt) -> ast.stmt:
-    if isinstance(statement, ast.If):
-        return ast.If(statement.test, _continuing(statement.body), _continuing(statement.orelse))
-    return (
-        ast.Continue() if isinstance(statement, ast.Return) and not statement.value else statement
-    )
+def _continued(statement: ast.stmt) -> Any:
+    if isinstance(statement, ast.Return) and not statement.value:
+        return ast.Continue()
+    is_loop = isinstance(statement, (ast.For, ast.While))
+    return statement if is_loop else with_blocks(statement, _continuing)

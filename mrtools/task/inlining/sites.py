@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from copy import copy
 from enum import Enum, auto
+from textwrap import indent
 from typing import Any
 
-from mrtools.task.inlining.syntax import count, has_star, is_name, is_scalar, literal, parsed
+from mrtools.task.inlining.syntax import (
+    count,
+    has_star,
+    is_name,
+    is_scalar,
+    literal,
+    parsed,
+    with_blocks,
+)
 
-_BLOCKS = (ast.For, ast.While, ast.If)
 _FLUSH_IF_FULL = "if $len($keys) >= $batch: $batch = $flush()"
 #: What Json.collect() does for one item. Each place remembers the type that it last had.
 _COPY = """
@@ -27,12 +33,19 @@ _BY_PROTOCOL = """
 $line = $write({}, {})
 $keys.append($line if $type($line) is $bytes else $bytes($memoryview($line)))
 """
+#: A generator could not catch an error of ours, so it is carried past the hook's handlers.
+_GUARDED = """
+try:
+{}
+except $BaseException as $error:
+    $errors.append($error)
+    return $errors
+"""
 #: A list's items take no more room as keys, so there the batch may overflow.
-_QUICK_IF_LIST = f"""
+_QUICK_IF_LIST = """
 $items = ...
 if $type($items) is $list:
     for _ in $items: ...
-    {_FLUSH_IF_FULL}
 """
 
 
@@ -52,7 +65,9 @@ class Rewriter:
         self, function: ast.FunctionDef, key: str | None, emit: list[str], writes: Writes
     ) -> None:
         self._function, self._emit, self._writes = function, emit, writes
-        self._pairs = dict(self._sites(function.body))
+        self._pairs: dict[ast.stmt, list[ast.expr]] = {}
+        self._find_pairs(function.body)
+        self._catches = count(function, ast.ExceptHandler, ast.With) > 0
         keys, values = ([pair[side] for pair in self._pairs.values()] for side in (0, 1))
         self._has_constant = len(set(map(ast.dump, values))) == 1 and is_scalar(values[0])
         self.constant = ast.literal_eval(values[0]) if self._has_constant else None
@@ -63,10 +78,11 @@ class Rewriter:
         #: The variables in which the new code remembers types.
         self.kinds: list[str] = []
 
-    def finds_every_pair(self) -> bool:
+    def is_safe(self) -> bool:
+        """Return whether the function gives pairs only in ways that can be rewritten."""
         yields = count(self._function, ast.Yield, ast.YieldFrom)
-        if self._emit:
-            return not yields and self._is_only_in_pairs(self._emit[0])
+        if self._emit:  # unlike a yield, a call can catch the error that a bad pair causes
+            return not (yields or self._catches) and self._is_only_in_pairs(self._emit[0])
         return yields == len(self._pairs) > 0
 
     def rewritten(self, body: list[ast.stmt]) -> list[ast.stmt]:
@@ -75,15 +91,13 @@ class Rewriter:
     def _is_only_in_pairs(self, parameter: str) -> bool:
         return ast.dump(self._function).count(repr(parameter)) == len(self._pairs) + 1
 
-    def _sites(self, body: list[ast.stmt]) -> Iterator[tuple[ast.stmt, list[ast.expr]]]:
-        """Yield each statement that gives a pair. In try or with, it could catch our errors."""
+    def _find_pairs(self, body: list[ast.stmt]) -> list[ast.stmt]:
         for statement in body:
-            if isinstance(statement, _BLOCKS):
-                yield from self._sites([*statement.body, *statement.orelse])
-            elif isinstance(statement, ast.Expr):
-                pair = self._items_given(statement.value)
-                if len(pair) == 2 and not has_star(pair):
-                    yield statement, pair
+            with_blocks(statement, self._find_pairs)
+            pair = self._items_given(statement.value) if isinstance(statement, ast.Expr) else []
+            if len(pair) == 2 and not has_star(pair):
+                self._pairs[statement] = pair
+        return body
 
     def _items_given(self, node: ast.expr) -> list[ast.expr]:
         if isinstance(node, ast.Call) and is_name(node.func, *self._emit) and not node.keywords:
@@ -92,30 +106,33 @@ class Rewriter:
             return node.value.elts
         return []
 
-    def _rewritten(self, statement: ast.stmt) -> list[ast.stmt]:
+    def _rewritten(self, statement: Any) -> list[ast.stmt]:
         if statement in self._pairs:
-            return [*self._appending(statement), *parsed(_FLUSH_IF_FULL, statement)]
-        if not isinstance(statement, _BLOCKS):
-            return [statement]
-        new = copy(statement)
-        new.body, new.orelse = self.rewritten(statement.body), self.rewritten(statement.orelse)
+            return self._appending(statement, _FLUSH_IF_FULL)
+        new = with_blocks(statement, self.rewritten)
         if not (isinstance(new, ast.For) and self._hands_items_on(statement)):
             return [new]
         start, choice = parsed(_QUICK_IF_LIST, statement)
         quick, choice.orelse = choice.body[0], [new]
         start.value, new.iter = new.iter, quick.iter
         quick.target, quick.body = new.target, self._appending(statement.body[0])
+        choice.body += parsed(self._guarded(_FLUSH_IF_FULL), statement)
         return [start, choice]
 
     def _hands_items_on(self, loop: Any) -> bool:
         pair = self._pairs.get(loop.body[0])
-        if self._writes is Writes.UNKNOWN:
+        if not pair or loop.body[1:] or loop.orelse or self._writes is Writes.UNKNOWN:
             return False
-        if not pair or loop.body[1:] or loop.orelse or not isinstance(loop.target, ast.Name):
-            return False
-        return is_name(pair[0], loop.target.id) and is_scalar(pair[1])
+        return (
+            isinstance(loop.target, ast.Name)
+            and is_name(pair[0], loop.target.id)
+            and is_scalar(pair[1])
+        )
 
-    def _appending(self, statement: ast.stmt) -> list[ast.stmt]:
+    def _guarded(self, code: str) -> str:
+        return _GUARDED.format(indent(code, " ")) if self._catches else code
+
+    def _appending(self, statement: ast.stmt, then: str = "") -> list[ast.stmt]:
         key, value = self._pairs[statement]
         parts = _Parts(self.kinds)
         first = (parts.copy_of if self._encodes_keys else parts.held)(key)
@@ -126,7 +143,8 @@ class Rewriter:
             appends.append(f"$values.append({parts.copy_of(value)})")
         # Working out a later part may change an earlier one, so all come before any copy.
         holds = [f"${number} = ..." for number in range(len(parts.sources))]
-        new = parsed("\n".join([*holds, *parts.copies, *appends]), statement)
+        ours = self._guarded("\n".join([*parts.copies, *appends, then]))
+        new = parsed("\n".join([*holds, ours]), statement)
         for assignment, source in zip(new, parts.sources):
             assignment.value = source
         return new

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container
+from collections.abc import Callable, Container
+from copy import copy
 from typing import Any
 
 from mrtools.task.jsontext import SCALARS
@@ -20,6 +21,19 @@ def parsed(code: str, place: ast.AST) -> list[Any]:
     return module.body
 
 
+def with_blocks(node: Any, change: Callable[[list[ast.stmt]], list[ast.stmt]]) -> Any:
+    """Return a statement with each block that runs as part of it changed."""
+    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        return node
+    new = copy(node)
+    for name, value in ast.iter_fields(node):
+        if name in ("body", "orelse", "finalbody"):
+            setattr(new, name, change(value))
+        elif name in ("handlers", "cases"):
+            setattr(new, name, [with_blocks(clause, change) for clause in value])
+    return new
+
+
 def literal(node: Any) -> str:
     """Return a constant as code for parsed()."""
     return ast.unparse(node).replace("$", r"\x24")
@@ -29,7 +43,7 @@ def is_scalar(node: ast.expr | None, kinds: Container[object] = SCALARS) -> bool
     return isinstance(node, ast.Constant) and type(node.value) in kinds
 
 
-def is_name(node: ast.expr, *names: str) -> bool:
+def is_name(node: ast.expr | None, *names: str) -> bool:
     return isinstance(node, ast.Name) and node.id in names
 
 
