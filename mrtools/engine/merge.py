@@ -18,8 +18,9 @@ from mrtools.records.compression import BLOCK_SIZE
 from mrtools.task.mapping import LineBuffer
 from mrtools.task.tables import ListTable, Table, blocks_of, table_of
 
-#: Every run is searched for every cut, so more than this are first merged on disk.
-_MOST_RUNS = 64
+#: Every run is searched for every cut, so runs are first merged on disk if each would give a
+#: range less than this, unless they are few.
+_SMALLEST_SHARE, _FEW_RUNS = 8 << 10, 64
 _MOST_CUTS = 32
 #: A range of this size is sorted within the CPU's cache.
 _RANGE = 1 << 20
@@ -33,8 +34,9 @@ class Merger:
 
     def merge(self, runs: Sequence[Run], scratch: IO[bytes]) -> Iterator[Table]:
         """Yield the lines of *runs* in order. Those that tie keep the order of the runs."""
-        while len(runs) > _MOST_RUNS and size_of(runs) > self._range_size(runs):
-            groups = (runs[start : start + _MOST_RUNS] for start in range(0, len(runs), _MOST_RUNS))
+        most = max(self._range_size(runs) // _SMALLEST_SHARE, _FEW_RUNS)
+        while len(runs) > most and size_of(runs) > self._range_size(runs):
+            groups = (runs[start : start + most] for start in range(0, len(runs), most))
             runs = [self._merged_on_disk(group, scratch) for group in groups]
         return self._tables(runs)
 
@@ -59,7 +61,7 @@ class Merger:
         return write_run(scratch, blocks, ordered=all(run.ordered for run in runs))
 
     def _range_size(self, runs: Sequence[Run]) -> int:
-        return max(min(max(_RANGE, len(runs) * BLOCK_SIZE), self.limit // 64), 256)
+        return max(min(max(_RANGE, len(runs) * BLOCK_SIZE), self.limit // 32), 256)
 
     def _tables(self, runs: Sequence[Run]) -> Iterator[Table]:
         total, size = size_of(runs), self._range_size(runs)

@@ -23,7 +23,7 @@ class Tally:
         self._waiting = 0
         #: By width: arrays of rows, each row some 64-bit words.
         self._rows: dict[int, list[Ints]] = defaultdict(list)
-        #: About how many bytes it holds.
+        #: About how many bytes it holds, and will need to gather them.
         self.weight = 0
 
     def add(self, block: bytes) -> None:
@@ -55,7 +55,7 @@ class Tally:
             if len(chosen := np.flatnonzero(fits)):
                 rows = padded_rows(block, starts[chosen], sizes[chosen], width)
                 self._rows[width].append(rows)
-                self.weight += rows.nbytes
+                self.weight += 2 * rows.nbytes
                 longer = np.flatnonzero(~fits)
                 starts, sizes = starts[longer], sizes[longer]
             width *= 2

@@ -93,7 +93,9 @@ class Mapper:
         # It decides what the combiner sees together, so it must not depend on earlier tasks.
         large = max(context.size, context.step_size // 3) >= _LARGE_SPLIT and acceleration.turn_on()
         in_order = context.step.combiner.stateful
-        if large and not in_order:
+        if large and in_order:  # it needs sorted keys anyway, and lines sort faster
+            return None
+        if large:
             from mrtools.task.counting import CountingBuffer
 
             return CountingBuffer(mapper.writes.json, limit, combine, mapper.encoder(lines.write))

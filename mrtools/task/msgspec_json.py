@@ -7,8 +7,7 @@ sees only what Json.collect() has let through. Its spelling differs in ways that
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -21,7 +20,6 @@ _TINY = re.compile(rb"\.0000(?<![0-9]0\.0000)(?<=0\.0000)")
 _PLAIN_KEYS = {int, type(None)}
 _LONG_ITEM = 200
 _encode_lines, _pack = msgspec.json.Encoder().encode_lines, msgspec.msgpack.encode
-_spaced: Callable[[bytes], Any] = partial(msgspec.json.format, indent=0)
 
 
 def dump_lines(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) -> bytes:
@@ -78,19 +76,23 @@ def _respelt(block: bytes) -> bytes:
         return b""
     if b"[" not in block and b"{" not in block:
         return block
-    # Most strings hold no comma or colon, and then each of those needs a space.
-    if b"\\" in block or _has_marks_in_strings(np.frombuffer(block, np.uint8)):
-        return b"\n".join([*map(_spaced, block.split(b"\n")[:-1]), b""])
-    return block.replace(b",", b", ").replace(b":", b": ")
+    data = np.frombuffer(block, np.uint8)
+    marks = _bits((data == ord(",")) | (data == ord(":"))) & ~_within_strings(block)
+    # The block is ASCII, so the top bit can single these out.
+    flags = np.unpackbits(marks.view(np.uint8), count=len(data), bitorder="little")
+    flagged: bytes = (data + flags * np.uint8(0x80)).tobytes()
+    return flagged.replace(b"\xac", b", ").replace(b"\xba", b": ")
 
 
-def _has_marks_in_strings(data: Ints) -> bool:
-    """Return whether a comma or colon comes after an odd number of quotes."""
-    inside, marks = _bits(data == ord('"')), _bits((data == ord(",")) | (data == ord(":")))
+def _within_strings(block: bytes) -> Ints:
+    """Return, as bits, whether each byte comes after an odd number of unescaped quotes."""
+    if b"\\" in block:
+        block = block.replace(b"\\\\", b"..").replace(b'\\"', b"..")
+    odd = _bits(np.frombuffer(block, np.uint8) == ord('"'))
     for distance in (1, 2, 4, 8, 16, 32):
-        inside ^= inside << distance
-    inside[1:] ^= -np.bitwise_xor.accumulate(inside[:-1] >> 63)
-    return bool((inside & marks).any())
+        odd ^= odd << distance
+    odd[1:] ^= -np.bitwise_xor.accumulate(odd[:-1] >> 63)
+    return odd
 
 
 def _bits(flags: Ints) -> Ints:

@@ -184,7 +184,10 @@ def test_counting_agrees_whatever_comes_between(usual, odd, args):
 
 numbers = st.floats() | st.floats(-1e-3, 1e-3) | st.floats(1e15, 1e22) | st.integers()
 ordinary = st.recursive(
-    st.none() | numbers | st.text('e0.,: null[\\"', max_size=5),
+    st.none()
+    | numbers
+    | st.text('e0.,: null[\\"', max_size=5)
+    | st.text(',\\"', min_size=30, max_size=70),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("k:", max_size=2), inner),
     max_leaves=3,
 )

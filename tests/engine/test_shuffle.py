@@ -115,7 +115,7 @@ def test_merging_equals_sorting_everything(tmp_path, pieces, layout, fast):
     runs = written(tmp_path / "runs", pieces, layout)
     with (
         (tmp_path / "scratch").open("wb") as scratch,
-        patch("mrtools.engine.merge._MOST_RUNS", 2),
+        patch("mrtools.engine.merge._FEW_RUNS", 2),
         accelerated(fast),
     ):
         tables = Merger(layout, 1).merge(runs, scratch)
