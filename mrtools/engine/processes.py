@@ -25,6 +25,7 @@ def _preload(task: Task) -> None:
         import_module("mrtools.task.pairs")
     if acceleration.is_on():
         import_module("mrtools.task.array_table")
+        import_module("mrtools.task.counting")
         import_module("mrtools.task.msgspec_json")
     roles = filter(None, (step.mapper, step.combiner, step.reducer))
     if any(role.command or role.pre_filter for role in roles):

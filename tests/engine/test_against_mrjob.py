@@ -187,6 +187,7 @@ ordinary = st.recursive(
     st.none()
     | numbers
     | st.text('e0.,: null[\\"', max_size=5)
+    | st.text("\\xU\0\x7fé\u2028😀", max_size=5)
     | st.text(',\\"', min_size=30, max_size=70),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("k:", max_size=2), inner),
     max_leaves=3,
