@@ -120,8 +120,8 @@ class Script:
             sink.close()
 
     def _inlined(self, *, has_key_texts: bool) -> Hook | None:
-        # A mapper's batches decide where spills fall, so they must not depend on earlier tasks.
-        earlier = 0 if self.role == "mapper" else self.context.earlier_size
+        # Batches on the map side decide where spills fall, so must not depend on earlier tasks.
+        earlier = self.context.earlier_size if self.role == "reducer" else 0
         longest = (self.context.size + earlier) / _INPUT_PER_SOURCE
         if longest < _SHORTEST_SOURCE or overrides(self.job, PAIRS_METHODS[self.role]):
             return None
