@@ -20,7 +20,7 @@ from mrtools.task.tables import ListTable, Table, blocks_of, table_of
 
 _MB = 1 << 20
 #: A buffer of this weight is sorted within the CPU's cache.
-_FITS_CACHE = 24 * _MB
+_FITS_CACHE = 48 * _MB
 
 
 @dataclass
@@ -117,7 +117,7 @@ class _MapOutput:
 
             # numpy lets go of the interpreter, so a command's output can be sorted on idle cores.
             with in_background(self._prepared, self._store) as spill:
-                return run(blocks, min(small, task.budget.buffer // 3), spill)
+                return run(blocks, min(small // 2, task.budget.buffer // 3), spill)
         if not task.step.combiner:
             return run(blocks, small, self._write, stray=task.stray_output)
         if task.plan.streaming:

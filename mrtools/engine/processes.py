@@ -19,7 +19,6 @@ from mrtools.records import acceleration
 
 def _preload(task: Task) -> None:
     """Import here, once, what every forked task would import for itself."""
-    step = task.step
     if task.plan.source:
         import_module("mrtools.task.script")
         import_module("mrtools.task.pairs")
@@ -27,8 +26,7 @@ def _preload(task: Task) -> None:
         import_module("mrtools.task.array_table")
         import_module("mrtools.task.counting")
         import_module("mrtools.task.msgspec_json")
-    roles = filter(None, (step.mapper, step.combiner, step.reducer))
-    if any(role.command or role.pre_filter for role in roles):
+    if task.step.has_commands:
         import_module("mrtools.task.commands")
 
 

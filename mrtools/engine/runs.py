@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from mmap import ACCESS_READ, mmap
 from typing import IO, NamedTuple
@@ -14,6 +15,7 @@ _SAMPLES_PER_PIECE = 12
 _LARGEST_SAMPLE = 4 << 20
 #: Enough of a line to hold most keys.
 _GLANCE = 256
+_OPEN_FILES = 16
 _GOLDEN = 0.6180339887
 
 
@@ -47,7 +49,7 @@ def read_run(run: Run, size: int) -> Iterator[bytes]:
 
 def end_lines(run: Run) -> bytes:
     """Return a run's first line and its last."""
-    with _mapped(run) as data:
+    with _mapped(run.path) as data:
         first = data[run.start : data.find(b"\n", run.start) + 1]
         return first + data[data.rfind(b"\n", 0, run.end - 1) + 1 : run.end]
 
@@ -68,14 +70,14 @@ def divide(runs: Sequence[Run], count: int, layout: Layout, samples: int = 0) ->
 def _sample(runs: Sequence[Run], count: int, layout: Layout) -> Iterator[Rank]:
     """Yield the ranks at up to *count* well-spread places, fewer if they are long."""
     starts = [0, *accumulate(run.end - run.start for run in runs)]
-    room = _LARGEST_SAMPLE
+    room, mapped = _LARGEST_SAMPLE, lru_cache(_OPEN_FILES)(_mapped)
     for number in range(1, count + 1):
         # Even steps would find the same place in each of several runs of one size.
         offset = int(number * _GOLDEN % 1 * starts[-1])
         index = bisect_right(starts, offset) - 1
-        with _mapped(run := runs[index]) as data:
-            start = data.rfind(b"\n", 0, run.start + offset - starts[index]) + 1
-            rank = _rank_at(data, start, layout)
+        data = mapped(runs[index].path)
+        start = data.rfind(b"\n", 0, runs[index].start + offset - starts[index]) + 1
+        rank = _rank_at(data, start, layout)
         yield rank
         if (room := room - len(rank[-1])) < 0:
             return
@@ -84,7 +86,7 @@ def _sample(runs: Sequence[Run], count: int, layout: Layout) -> Iterator[Rank]:
 def _cut(run: Run, cuts: list[Rank], layout: Layout) -> list[Run]:
     """Return the part of *run* before each of *cuts*, and the rest."""
     bounds = [run.start]
-    with _mapped(run) as data:
+    with _mapped(run.path) as data:
         for cut in cuts:
             low, high = bounds[-1], run.end
             while low < high:
@@ -98,8 +100,8 @@ def _cut(run: Run, cuts: list[Rank], layout: Layout) -> list[Run]:
     return [Run(run.path, start, end) for start, end in zip(bounds, [*bounds[1:], run.end])]
 
 
-def _mapped(run: Run) -> mmap:
-    with open(run.path, "rb") as file:
+def _mapped(path: str) -> mmap:
+    with open(path, "rb") as file:
         return mmap(file.fileno(), 0, access=ACCESS_READ)
 
 

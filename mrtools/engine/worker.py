@@ -117,7 +117,7 @@ def work(task: Task, channel: int, inbox: IO[bytes] | None = None) -> NoReturn:
             _isolate(task)
             while True:
                 collect_rarely()
-                if task.size > _LARGE_TASK:
+                if task.size > _LARGE_TASK and task.step.has_commands:
                     share_one_heap()
                 with visiting(task):
                     _redirect(1, task.directory + ".stdout", os.O_WRONLY | os.O_CREAT)

@@ -57,6 +57,11 @@ class Step:
     #: Empty part files are left out.
     lazy_output: bool = False
 
+    @property
+    def has_commands(self) -> bool:
+        roles = filter(None, (self.mapper, self.combiner, self.reducer))
+        return any(role.command or role.pre_filter for role in roles)
+
     def role(self, name: RoleName) -> Role | None:
         return {"mapper": self.mapper, "combiner": self.combiner, "reducer": self.reducer}[name]
 

@@ -57,11 +57,14 @@ class Ranking:
                 digits = (~word if reverse else word) << 8 * shared >> 64 - 8 * size
                 moves, is_tied = self._sort(places, heads, digits, 8 * size)
                 step += size
-            if left.max() <= step:
+            if (longest := left.max()) <= step:
                 return
             if sorts:
                 tied = np.flatnonzero(is_tied & (left >= step)[moves])
                 moves = moves[tied]
+                if longest <= 8:  # the rest is in this word too
+                    self._by_numbers(places[tied], word[moves], reverse)
+                    return
                 places, at, left = places[tied], at[moves], left[moves]
             elif left.min() < step:
                 tied = np.flatnonzero(left >= step)

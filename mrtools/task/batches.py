@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sys import getsizeof
 from typing import Any
 
-_LARGEST_BATCH = 2048
+_LARGEST_BATCH = 4096
 _REPEATABLE = ({int}, {str}, {type(None)})
 
 

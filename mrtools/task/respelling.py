@@ -16,7 +16,7 @@ _TINY = re.compile(rb"\.0000(?<![0-9]0\.0000)(?<=0\.0000)")
 def holds(block: bytes, word: bytes) -> bool:
     """Return whether *block* holds a *word* of four bytes. `in` is ten times as slow."""
     wanted = int.from_bytes(word, "little")
-    return any(
+    return all(byte in block for byte in word) and any(
         (np.frombuffer(block, "<u4", (len(block) - offset) // 4, offset) == wanted).any()
         for offset in range(min(len(block) - 3, 4))
     )
@@ -28,7 +28,7 @@ def may_need_exponents(block: bytes) -> bool:
     before_e = (data[:-1] - np.uint8(ord("0")) < 10) & (data[1:] == ord("e"))
     if before_e.any() and (_bits(before_e) & ~_within_strings(block[:-1])).any():
         return True
-    return b"." in block and holds(block, b".000") and bool(_TINY.search(block))
+    return holds(block, b".000") and bool(_TINY.search(block))
 
 
 def escaped(block: bytes) -> bytes:

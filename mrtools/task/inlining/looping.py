@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import dis
+from itertools import takewhile
 from types import CodeType
 from typing import Any
 
@@ -18,20 +19,32 @@ def looped(
     own = {*code.co_varnames[code.co_argcount :]}
     # From Python 3.12, a comprehension's variable is among those, and may hide an outer one.
     outer = {op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL"}
-    rebinds_owner = any(
-        isinstance(node, ast.Name) and node.id in owner and not isinstance(node.ctx, ast.Load)
-        for node in ast.walk(module)
-    )
+    rebinds_owner = _names_in(module, ast.Store, ast.Del) & {*owner}
     if code.co_cellvars or own & {*outer, *code.co_freevars} or rebinds_owner:
         return None
     returned = [node.value for node in ast.walk(module) if isinstance(node, ast.Return)]
     if count(module, ast.Global) or not all(is_name(each, OURS + "errors") for each in returned):
         return None
-    names = sorted(own)
+    names = sorted(_unsettled(own, body))
     unbind = f"{' = '.join(names)} = None; del {', '.join(names)}" if names else "pass"
     (loop,) = parsed(f"for {key}, {value} in $records: {unbind}", body[0])
     loop.body += module.body
     return [loop]
+
+
+def _unsettled(names: set[str], body: list[ast.stmt]) -> set[str]:
+    """Return those of *names* that the first statements do not assign before any use."""
+    for statement in takewhile(lambda each: isinstance(each, ast.Assign), body):
+        if _names_in(statement, ast.Load) & names or count(statement, ast.NamedExpr):
+            break
+        targets = ast.Tuple(statement.targets, ast.Store())  # type: ignore[attr-defined]
+        names = names - _names_in(targets, ast.Store)
+    return names
+
+
+def _names_in(root: ast.AST, *uses: type) -> set[str]:
+    found = (node for node in ast.walk(root) if isinstance(node, ast.Name))
+    return {node.id for node in found if isinstance(node.ctx, uses)}
 
 
 def _continuing(body: list[ast.stmt]) -> list[ast.stmt]:
