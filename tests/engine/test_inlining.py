@@ -191,6 +191,8 @@ def test_one_record_may_give_more_than_fits_in_memory(hook_of):
 
 
 class Halving(MRJob):
+    INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = protocol.StandardJSONProtocol
+
     def mapper(self, _, line):
         if line.startswith("["):
             print(line)
