@@ -19,8 +19,9 @@ from mrtools.engine.executors import InlineExecutor
 from mrtools.engine.runner import LocalRunner
 from mrtools.errors import TaskError
 from mrtools.job import Job
-from mrtools.plan.job import leaves_no_trace, overrides
+from mrtools.plan.job import overrides
 from mrtools.plan.steps import Counters, add_counters
+from mrtools.plan.traces import shares_nothing
 from mrtools.records.lines import whole_lines
 from mrtools.task.batches import next_batch
 from mrtools.task.codecs import Pair, codec_of
@@ -207,7 +208,7 @@ def _needs_no_process(job: MRJob, runner: LocalRunner) -> bool:
     if job.options.runner or plan.cmdenv or plan.setup or plan.py_files:
         return False
     on_main_thread = threading.current_thread() is threading.main_thread()
-    return on_main_thread and leaves_no_trace(job)
+    return on_main_thread and shares_nothing(job)
 
 
 def _output_of(runner: Any) -> Callable[[], Iterable[bytes]]:

@@ -17,7 +17,7 @@ from mrjob.step import MRStep
 
 from mrtools.errors import MrtoolsError
 from mrtools.mrjob_private.job import takes_option
-from mrtools.plan.effects import names_used
+from mrtools.plan.bytecode import names_used
 from mrtools.plan.job import overrides
 from mrtools.plan.properties import variable_name
 from mrtools.records.inputs import InputFile

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from mrtools.errors import InputError
+from mrtools.records.compression import stream_chunks
 from mrtools.records.formats import InputFormat as TextFormat
 from mrtools.records.splits import Split
 from mrtools.task.codecs import Pairs
@@ -134,7 +135,7 @@ class Lookup:
         self.columns: list[Columns] = []
         self._texts: dict[str, list[str]] = defaultdict(list)
         with open(path, "rb") as file:
-            split = Split(path, data=file.read())
+            split = Split(path, data=list(stream_chunks(file)))
         blocks = (block for block, _ in TextFormat(verify=True).read(split, _ignore))
         for _, rows, _ in format.read(blocks, split, _ignore, _ignore):
             assert isinstance(rows, Rows)

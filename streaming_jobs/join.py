@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from mrtools.toolkit import Input, Rows, batched  # isort: skip
 from mrjob.step import MRStep
@@ -23,6 +24,7 @@ SMALL = 8 << 20
 SHIPPED = "join-table"
 #: The sides whose unmatched rows are wanted.
 KEPT = {"inner": "", "left": LEFT, "outer": LEFT + RIGHT}
+_LOOKUPS: WeakKeyDictionary[object, Lookup] = WeakKeyDictionary()
 
 
 def small_side(job: Join) -> str:
@@ -110,11 +112,17 @@ class Join(TableJob):
         if half.side == self.in_memory:
             return ()  # its own task only reads it, so that each bad row is counted once
         if not self.lookup:
-            self.lookup = Lookup(SHIPPED, self.input_format(), self.in_memory, self.options.on)
+            self.lookup = self.shared_lookup()
             header = self.merger.begin([half.columns, *self.lookup.columns])
             self.increment_counter("join", f"tasks with header {half.columns.digest()}")
             return [(None, header)]
         return self.merger.output(self.lookup.joined(half, self.merger))
+
+    def shared_lookup(self) -> Lookup:
+        """Return the small input, read once for all the files that take turns in this task."""
+        if (task := self.running_task) not in _LOOKUPS:
+            _LOOKUPS[task] = Lookup(SHIPPED, self.input_format(), self.in_memory, self.options.on)
+        return _LOOKUPS[task]
 
     def send_columns(self, half: Half) -> Pairs:
         return [(key, half.columns) for key in self.first_keys]

@@ -23,7 +23,10 @@ def accelerated(on=True):
         patch.multiple("mrtools.records.acceleration", allowed=on, _on=on, _SMALLEST=1),
         patch("mrtools.records.radix._FEW_ROWS", 1),
         patch("mrtools.task.encoder._EXACT_BYTES", 0),
+        patch("mrtools.task.holders._MANY_VALUES", 2),
         patch("mrtools.task.mapping._LARGE_SPLIT", 0),
+        patch("mrtools.task.packing._WORTH_IMPORTS", 4),
+        patch("mrtools.task.pairs._SAMPLE", 6),
         patch("mrtools.task.script._INPUT_PER_SOURCE", 1e-9 if on else inf),
     ):
         yield

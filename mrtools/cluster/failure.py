@@ -45,8 +45,8 @@ class ClusterError(MrtoolsError):
     """A job could not be shipped to a cluster, or failed there."""
 
 
-def explain(log: str, reports: Iterable[str] = ()) -> str | None:
-    """Return the cause of a failure in plain words, or None if no text shows it."""
+def explain(log: str, reports: Iterable[str] = (), *, are_all: bool = True) -> str | None:
+    """Return the cause of a failure in plain words, or None if no text so far shows it."""
     blamed = _BLAMED_TASK.search(log)
     other = None
     for text in chain([log], reports):
@@ -55,7 +55,7 @@ def explain(log: str, reports: Iterable[str] = ()) -> str | None:
                 return str(report)
             other = other or report
     # Another task may have failed once and then succeeded, so its report comes last.
-    return _known_cause(log) or other
+    return _known_cause(log) or (other if are_all or not blamed else None)
 
 
 def complaints(log: str) -> str:

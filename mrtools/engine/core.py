@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar, Union
 
 from mrtools.engine.budget import Budget
@@ -23,7 +24,7 @@ from mrtools.plan.course import Course
 from mrtools.plan.steps import Plan, Step
 from mrtools.records.inputs import InputFile
 from mrtools.records.output import Part
-from mrtools.records.splits import Split
+from mrtools.records.splits import Sharing, Split
 from mrtools.signals import terminating_cleanly
 
 #: Files for the schedule to cut, or a function that gives the first step's splits.
@@ -85,7 +86,7 @@ class Engine:
             results = iter(reduced)
             outputs = [[next(results) for _ in tasks] for tasks in partitions]
         else:
-            outputs = [[result] for result in mapped]
+            outputs = [[own] for result in mapped for own in result.turns or [result]]
         self.progress.end(report)
         return [
             Part(f"part-{number:05d}{step.compression}", [str(piece.output) for piece in pieces])
@@ -126,19 +127,31 @@ class Engine:
         return kind(self.plan, step, self.schedule, self.budget, *place, size, **fields)
 
     def _map_tasks(self, step: Step, splits: Iterable[Split], total: int) -> Iterator[MapTask]:
-        for number, split in enumerate(splits):
-            fields = {"split": split, "step_size": total}
-            yield self._task(MapTask, step, f"map{number}", number, split.length, **fields)
+        number = 0
+        for split in splits:
+            name, fields = f"map{number}", {"split": split, "step_size": total}
+            task = self._task(MapTask, step, name, number, split.length, **fields)
+            if split.sharing in (Sharing.AS_TASKS, Sharing.IN_FORKS):
+                variables = partial(self.workspace.variables, self.plan, step, task.directory)
+                task.turns = [
+                    dict(variables(own, member).items() - task.environment.items())
+                    for own, member in enumerate(split.members, number)
+                ]
+            number += len(task.turns) or 1
+            yield task
 
     def _reduce_tasks(self, step: Step, mapped: list[Result]) -> list[list[ReduceTask]]:
         """Return the tasks of each partition: one, or several that take a range of keys each."""
-        partitions, encoded = [], all(result.keys_are_encoded for result in mapped)
+        partitions = []
+        lines = {
+            "keys_are_encoded": all(result.keys_are_encoded for result in mapped),
+            "has_packed_values": any(result.packs_values for result in mapped),
+        }
         for number in range(step.reducers or 1):
             runs = [run for result in mapped for run in result.runs.get(number, ())]
             tasks = []
             for piece, own in enumerate(key_ranges(self.plan, step, runs)):
-                name = f"reduce{number}-{piece}"
-                fields = {"runs": own, "keys_are_encoded": encoded}
+                name, fields = f"reduce{number}-{piece}", {"runs": own, **lines}
                 tasks.append(self._task(ReduceTask, step, name, number, size_of(own), **fields))
             partitions.append(tasks)
         return partitions

@@ -8,18 +8,23 @@ import selectors
 import signal
 import sys
 import time
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import IO, Any, Protocol
 
+from mrtools.engine.lifetime import early_end
+from mrtools.engine.running import run_task, visiting
 from mrtools.engine.tasks import Result, Task
-from mrtools.engine.worker import run_task, visiting
-from mrtools.errors import MrtoolsError, TaskError
+from mrtools.errors import MrtoolsError
 from mrtools.signals import uninterrupted
 
 _POLL = 0.1
+#: A worker is given this fraction of its share of the waiting tasks, so that all end together.
+_ROUNDS = 4
 
 
 class Observer(Protocol):
@@ -64,10 +69,10 @@ class Worker:
     handle: Any = None
     received: bytearray = field(default_factory=bytearray)
 
-    def give(self, task: Task) -> None:
+    def give(self, tasks: list[Task]) -> None:
         assert self.inbox
         with suppress(BrokenPipeError):  # its channel will tell that it died
-            pickle.dump(task, self.inbox)
+            pickle.dump(tasks, self.inbox)
             self.inbox.flush()
 
     def messages(self, data: bytes) -> Iterable[Any]:
@@ -96,15 +101,24 @@ class Worker:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-#: By channel: each busy worker, and its task with that task's position.
-_Running = dict[int, tuple[Worker, int, Task]]
+#: Tasks with their positions.
+_Queue = deque[tuple[int, Task]]
+
+
+@dataclass
+class _Phase:
+    observer: Observer
+    waiting: _Queue
+    #: By channel: each busy worker, and the tasks that it has yet to finish.
+    running: dict[int, tuple[Worker, _Queue]] = field(default_factory=dict)
+    results: dict[int, Result] = field(default_factory=dict)
 
 
 class ProcessExecutor(Executor):
     """Runs tasks in other processes. Subclasses say how one is started."""
 
     def __init__(self, *, reuse: bool = False) -> None:
-        #: A worker may run one task after another, since they cannot tell.
+        #: A worker may run one task after another, until one of them leaves a trace.
         self.reuse = reuse
         self._idle: list[Worker] = []
 
@@ -115,27 +129,22 @@ class ProcessExecutor(Executor):
         """Prepare for more tasks like the one that gave *result*."""
 
     def run(self, tasks: Iterable[Task], workers: int, observer: Observer) -> list[Result]:
-        results: dict[int, Result] = {}
-        running: _Running = {}
+        numbered = enumerate(tasks)
+        # An iterator may be reading a stream, so it is kept only one task ahead.
+        phase = _Phase(observer, deque(numbered if isinstance(tasks, Sequence) else ()))
         try:
-            for position, task in enumerate(tasks):
-                while len(running) >= workers:
-                    self._wait(running, results, observer)
-                if not task.can_be_sent:
-                    self.close()
-                with uninterrupted():
-                    reused = bool(self._idle)
-                    worker = self._idle.pop() if reused else self.start(task)
-                    running[worker.channel] = worker, position, task
-                if reused:
-                    worker.give(replace(task, plan=None))  # type: ignore[arg-type]
-            while running:
-                self._wait(running, results, observer)
+            while True:
+                phase.waiting += () if phase.waiting else islice(numbered, 1)
+                if phase.waiting and len(phase.running) < workers:
+                    self._hand_out(phase, len(phase.waiting) // (_ROUNDS * workers) or 1)
+                elif phase.running:
+                    self._wait(phase)
+                else:
+                    return [phase.results[position] for position in sorted(phase.results)]
         finally:
             with uninterrupted():
-                for worker, _, _ in running.values():
+                for worker, _ in phase.running.values():
                     worker.stop()
-        return [results[position] for position in sorted(results)]
 
     def close(self) -> None:
         with uninterrupted():
@@ -144,32 +153,51 @@ class ProcessExecutor(Executor):
             while self._idle:
                 self._idle.pop().stop()
 
-    def _wait(self, running: _Running, results: dict[int, Result], observer: Observer) -> None:
-        for channel in _readable(list(running)):
-            worker, position, task = running[channel]
-            data = os.read(channel, 1 << 20)
+    def _hand_out(self, phase: _Phase, count: int) -> None:
+        """Give *count* tasks to an idle worker, or else one to a new worker."""
+        reused = bool(self._idle)
+        given = deque(phase.waiting.popleft() for _ in range(count if reused else 1))
+        with uninterrupted():
+            worker = self._idle.pop() if reused else self.start(given[0][1])
+            phase.running[worker.channel] = worker, given
+        if reused:
+            worker.give([task.abridged() for _, task in given])
+
+    def _wait(self, phase: _Phase) -> None:
+        for channel in _readable(list(phase.running)):
+            worker, given = phase.running[channel]
+            if not (data := os.read(channel, 1 << 20)):
+                with uninterrupted():
+                    del phase.running[channel]
+                    status, task = worker.stop(), given[0][1]
+                raise early_end(task.plan.title(task.step), getattr(task, "split", None), status)
             for message in worker.messages(data):
                 if isinstance(message, MrtoolsError):
                     raise message
                 if isinstance(message, Result):
-                    results[position] = message
+                    self._finish(phase, channel, message)
+                    if channel not in phase.running:
+                        break
                 elif isinstance(message, bytes):
-                    observer.log(message)
+                    phase.observer.log(message)
                 else:
-                    observer.progress(task, *message)
-            if data and position not in results:
-                continue
+                    phase.observer.progress(given[0][1], *message)
+        phase.observer.tick()
+
+    def _finish(self, phase: _Phase, channel: int, result: Result) -> None:
+        worker, given = phase.running[channel]
+        position, task = given.popleft()
+        phase.results[position] = result
+        if result.is_last or not given:
+            phase.waiting.extendleft(reversed(given))
             with uninterrupted():
-                del running[channel]
-                if position not in results:
-                    raise TaskError(_died(task, worker.stop()))
-                if self.reuse:
-                    self._idle.append(worker)
-                else:
+                del phase.running[channel]
+                if result.is_last:
                     worker.stop()
-            self.learn(results[position])
-            observer.progress(task, task.size)
-        observer.tick()
+                else:
+                    self._idle.append(worker)
+        self.learn(result)
+        phase.observer.progress(task, task.size)
 
 
 if sys.platform == "win32":  # which can select only sockets
@@ -193,13 +221,3 @@ else:
             for channel in channels:
                 selector.register(channel, selectors.EVENT_READ)
             return [key.fd for key, _ in selector.select(_POLL)]
-
-
-def _died(task: Task, status: int) -> str:
-    split = getattr(task, "split", None)
-    how = f"exited with status {status} before its task was done"
-    if status < 0:
-        how = f"was killed by {signal.Signals(-status).name}"
-    advice = " If memory ran out, lower --memory or --num-cores." if status == -9 else ""
-    where = f"\nInput: {split.path}, from byte {split.start}" if split else ""
-    return f"{task.plan.title(task.step)} failed: a worker {how}.{advice}{where}"

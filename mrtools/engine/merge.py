@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
-from typing import IO
 
 from mrtools.engine.runs import Run, divide, read_run, size_of, write_run
 from mrtools.plan.layout import Layout, Rank
@@ -31,34 +30,40 @@ class Merger:
     layout: Layout
     #: The bytes that sorting may take.
     limit: int
+    #: A file to create if lines must be spilled.
+    scratch: str
 
-    def merge(self, runs: Sequence[Run], scratch: IO[bytes]) -> Iterator[Table]:
+    def merge(self, runs: Sequence[Run]) -> Iterator[Table]:
         """Yield the lines of *runs* in order. Those that tie keep the order of the runs."""
         most = max(self._range_size(runs) // _SMALLEST_SHARE, _FEW_RUNS)
         while len(runs) > most and size_of(runs) > self._range_size(runs):
             groups = (runs[start : start + most] for start in range(0, len(runs), most))
-            runs = [self._merged_on_disk(group, scratch) for group in groups]
+            runs = [self._merged_on_disk(group) for group in groups]
         return self._tables(runs)
 
-    def sort(self, runs: Sequence[Run], scratch: IO[bytes]) -> Iterator[Table]:
+    def sort(self, runs: Sequence[Run]) -> Iterator[Table]:
         """As merge(), for runs that are not sorted."""
         spilled: list[Run] = []
         buffer = LineBuffer(
             self.limit,
-            lambda block: spilled.append(write_run(scratch, blocks_of(self._sorted(block)))),
+            lambda block: spilled.append(self._spill(blocks_of(self._sorted(block)))),
         )
         for run in runs:
             for block in read_run(run, self._range_size(())):
                 buffer.write(block)
         if spilled:
             buffer.close()
-            yield from self.merge(spilled, scratch)
+            yield from self.merge(spilled)
         elif block := buffer.take():
             yield self._sorted(block)
 
-    def _merged_on_disk(self, runs: Sequence[Run], scratch: IO[bytes]) -> Run:
+    def _merged_on_disk(self, runs: Sequence[Run]) -> Run:
         blocks = (block for table in self._tables(runs) for block in blocks_of(table))
-        return write_run(scratch, blocks, ordered=all(run.ordered for run in runs))
+        return self._spill(blocks, ordered=all(run.ordered for run in runs))
+
+    def _spill(self, blocks: Iterator[bytes], *, ordered: bool = True) -> Run:
+        with open(self.scratch, "ab") as file:
+            return write_run(file, blocks, ordered=ordered)
 
     def _range_size(self, runs: Sequence[Run]) -> int:
         return max(min(max(_RANGE, len(runs) * BLOCK_SIZE), self.limit // 32), 256)

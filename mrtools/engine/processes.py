@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import pickle
 import sys
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 
 from mrtools.engine.executors import Executor, ProcessExecutor, Worker
+from mrtools.engine.lifetime import fork
 from mrtools.engine.tasks import Result, Task
 from mrtools.engine.worker import work
 from mrtools.errors import MrtoolsError
@@ -20,8 +20,9 @@ from mrtools.records import acceleration
 def _preload(task: Task) -> None:
     """Import here, once, what every forked task would import for itself."""
     if task.plan.source:
+        import_module("mrtools.plan.traces")
         import_module("mrtools.task.script")
-        import_module("mrtools.task.pairs")
+        import_module("mrtools.task.holders")
     if acceleration.is_on():
         import_module("mrtools.task.array_table")
         import_module("mrtools.task.counting")
@@ -32,7 +33,7 @@ def _preload(task: Task) -> None:
 
 class ForkExecutor(ProcessExecutor):
     def learn(self, result: Result) -> None:
-        if result.accelerated and not self.reuse:
+        if result.accelerated and result.is_last:
             acceleration.turn_on()
 
     def start(self, task: Task) -> Worker:
@@ -52,9 +53,7 @@ class ForkExecutor(ProcessExecutor):
 
 def fork_group() -> int:
     """Fork, and make the child the leader of a new process group."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # a notebook always has threads
-        pid = os.fork()
+    pid = fork()
     with suppress(OSError):  # both sides do it, so that neither can get ahead of it
         os.setpgid(pid, 0)
     return pid

@@ -20,6 +20,7 @@ _HOTTEST = 3
 class ReduceTask(Task):
     runs: list[Run]
     keys_are_encoded: bool
+    has_packed_values: bool
 
     @property
     def is_idle(self) -> bool:
@@ -34,18 +35,22 @@ class ReduceTask(Task):
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         step, result, layout = self.step, Result(), self.plan.shuffled(self.step)
         context.keys_are_encoded = self.keys_are_encoded
-        merger = Merger(layout, self.budget.buffer)
-        with (
-            self.writing_output(context, step.layout.reduce_output, result) as write,
-            open(self.directory + ".runs", "wb") as scratch,
-        ):
+        merger = Merger(layout, self.budget.buffer, self.directory + ".runs")
+        with self.writing_output(context, step.layout.reduce_output, result) as write:
             if self.runs or not (self.plan.streaming or (step.reducers or 1) > 1):
                 in_order = merger.sort if self.sorts_late else merger.merge
-                tables = self.schedule.arrange(step, in_order(self.runs, scratch))
+                tables = self.schedule.arrange(step, self._unpacked(in_order(self.runs)))
                 run_on_groups(context, "reducer", _counted(tables, result, advance), write, layout)
             else:
                 _reduce_nothing(context)
         return result
+
+    def _unpacked(self, tables: Iterator[Table]) -> Iterator[Table]:
+        if not self.has_packed_values:
+            return tables
+        from mrtools.task.packing import unpacked  # streaming jobs never load mrjob
+
+        return unpacked(tables, self.step.layout)
 
 
 def _counted(

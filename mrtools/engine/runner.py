@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from mrtools.plan.job import job_options, leaves_no_trace, plan_job  # isort: skip
+from mrtools.plan.job import job_options, plan_job  # isort: skip
 from mrjob.fs.local import LocalFilesystem
 from mrjob.job import MRJob
 from mrjob.step import StepFailedException
@@ -18,8 +18,9 @@ from mrjob.step import StepFailedException
 from mrtools.engine.budget import budget_of
 from mrtools.engine.core import Engine, Inputs
 from mrtools.engine.executors import Executor, InlineExecutor
-from mrtools.engine.processes import default_executor
+from mrtools.engine.processes import ForkExecutor, default_executor
 from mrtools.engine.progress import Progress
+from mrtools.engine.schedule import Schedule
 from mrtools.engine.workspace import Workspace
 from mrtools.errors import MrtoolsError, TaskError
 from mrtools.plan.options import own_options
@@ -108,11 +109,13 @@ class LocalRunner:
             python = options["task_python_bin"] or options["python_bin"]
             fresh = bool(plan.setup) or any(name in plan.cmdenv for name in _AT_STARTUP)
             plan = replace(plan, source=plan.source and plan.source.for_forked_tasks())
-            reuse = bool(plan.source and plan.source.loaded) and leaves_no_trace(self._job)
+            reuse = bool(plan.source and plan.source.loaded)
             executor = default_executor(python, fresh=fresh, reuse=reuse)
         workspace = Workspace(options["local_tmp_dir"])
         self._remove = weakref.finalize(self, workspace.remove)
-        return Engine(plan, workspace, executor, budget, self._progress)
+        schedule = Schedule()
+        schedule.may_fork = isinstance(executor, ForkExecutor)
+        return Engine(plan, workspace, executor, budget, self._progress, schedule)
 
     def _commit(self, directory: str) -> None:
         assert self._parts is not None

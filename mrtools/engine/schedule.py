@@ -9,12 +9,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 
+from mrtools.engine.sharing import cannot_tell_splits, shared, sharing_of
 from mrtools.plan import properties as names
-from mrtools.plan.effects import ignores_its_task
 from mrtools.plan.steps import Plan, Step
 from mrtools.records.compression import compression_suffix, file_chunks, stream_chunks
 from mrtools.records.inputs import STDIN, InputFile
-from mrtools.records.splits import Split, cut_file, cut_file_at, cut_stream, gather
+from mrtools.records.splits import Split, cut_file, cut_file_at, cut_stream
 from mrtools.task.roles import Deliver
 from mrtools.task.tables import Table
 
@@ -26,13 +26,16 @@ _MANY_FILES = 64
 class Schedule:
     #: So a task may skip combine(), and hand its combiner objects in place of lines.
     combines_once = True
+    #: It is safe for a task to fork.
+    may_fork = False
 
     def splits(self, plan: Plan, step: Step, files: Sequence[InputFile]) -> Iterator[Split]:
         """Return the input of each map task, in task order."""
         size = split_size(step, sum(file.size or 0 for file in files))
         splits = (split for file in files for split in self.cut(plan, step, file, size))
         many = len(files) > _MANY_FILES and all(file.size is not None for file in files)
-        return gather(splits, size) if many and _cannot_tell_files(plan, step) else splits
+        sharing = sharing_of(plan, step, may_fork=self.may_fork) if many else None
+        return shared(splits, size, sharing) if sharing else splits
 
     def cut(self, plan: Plan, step: Step, file: InputFile, size: int) -> Iterator[Split]:
         """Return the splits of one file, of about *size* bytes where the step allows."""
@@ -46,7 +49,7 @@ class Schedule:
             assert plan.job
             plain = not compression_suffix(file.path) and file.size > size
             return cut_file_at(file, plan.job.record_offsets(file, size) if plain else ())
-        if compression_suffix(file.path) and file.size > _MB // 2 and _cannot_tell_splits(step):
+        if compression_suffix(file.path) and file.size > _MB // 2 and cannot_tell_splits(step):
             return cut_stream(file_chunks(file.path), file, growing_sizes())
         return cut_file(file, size)
 
@@ -89,19 +92,3 @@ def stream_of(plan: Plan, file: InputFile) -> Iterator[bytes]:
 def _named(plan: Plan, file: InputFile) -> InputFile:
     label = getattr(plan.job and plan.job.stdin, "label", "STDIN")
     return file._replace(path=label) if file.path == STDIN else file
-
-
-def _cannot_tell_splits(step: Step) -> bool:
-    # Hadoop gives a .gz file to one mapper, and a job may rely on that, as to skip a header.
-    return not (step.input_format.by_record or (step.mapper and step.mapper.stateful))
-
-
-def _cannot_tell_files(plan: Plan, step: Step) -> bool:
-    """Return whether one task may read several files, which saves starting one for each."""
-    per_file = (
-        step.raw or step.whole_files or step.input_labels or step.input_format.lines_per_split
-    )
-    if per_file or not _cannot_tell_splits(step) or not (plan.source and plan.source.loaded):
-        return False
-    assert plan.job
-    return ignores_its_task([plan.job.steps()[step.number]["mapper"]], plan.job)

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mrtools.engine.budget import Budget
 from mrtools.engine.runs import Run
@@ -27,12 +27,17 @@ class Result:
     records_out: int = 0
     #: From a map task, the sorted runs of each partition.
     runs: dict[int, list[Run]] = field(default_factory=dict)
-    #: From a map task: see TaskContext.
+    #: From a map task: see TaskContext for these two.
     keys_are_encoded: bool = False
+    packs_values: bool = False
     #: The lines that the task wrote, if it ends its step.
     output: str | None = None
+    #: In place of that, the result of each file that took its turn in the task.
+    turns: list[Result] = field(default_factory=list)
     #: It had enough data to import numpy and msgspec.
     accelerated: bool = False
+    #: Its process can run no other task.
+    is_last: bool = False
     groups: int = 0
     #: From a reduce task: its largest groups, as (number of values, encoded key).
     hottest: list[tuple[int, bytes]] = field(default_factory=list)
@@ -61,9 +66,17 @@ class Task:
         return bool(costly) and not step.combiner and (step.reducers or 0) >= self.budget.workers
 
     @property
-    def can_be_sent(self) -> bool:
-        """Whether it is sure to survive pickling, on its way to a worker that is running."""
-        return True
+    def spoils_its_process(self) -> bool:
+        """Whether it must be its worker's last task, whatever the job's code does."""
+        return False
+
+    def abridged(self) -> Task:
+        """Return a copy to send to a worker, less what that has from its first task."""
+        return replace(self, plan=None)  # type: ignore[arg-type]
+
+    def completed(self, first: Task) -> Task:
+        """Return an abridged task with what it lacks, from its worker's *first*."""
+        return replace(self, plan=first.plan)
 
     def run(self, context: TaskContext, advance: Callable[[int], object]) -> Result:
         """Do the work in this process. *advance* is told how much of `size` is done."""
@@ -78,10 +91,10 @@ class Task:
 
     @contextmanager
     def writing_output(
-        self, context: TaskContext, framing: Framing, result: Result
+        self, context: TaskContext, framing: Framing, result: Result, to_come: int = 0
     ) -> Iterator[Callable[[bytes], None]]:
-        """Give a function that writes blocks of the step's output."""
-        result.output = f"{self.directory}.part{self.step.compression}"
+        """Give a function that writes blocks of the step's output. More parts may be *to_come*."""
+        result.output = f"{self.directory}.part{to_come}{self.step.compression}"
         joiner = self.step.layout.output_joiner
         with closing(PartWriter(result.output)) as writer:
 
@@ -89,9 +102,17 @@ class Task:
                 writer.write(block if joiner is None else _rejoin(block, framing, joiner, context))
 
             yield write
-            for block in self.stray_output():
+            for block in () if to_come else self.stray_output():
                 write(block)
         result.records_out = writer.records
+
+
+def set_environment(wanted: Mapping[str, str]) -> None:
+    """Give this process exactly these variables."""
+    now = os.environ.copy()
+    for name in now.keys() - wanted.keys():
+        del os.environ[name]
+    os.environ.update(wanted.items() - now.items())
 
 
 def _rejoin(block: bytes, framing: Framing, joiner: str, context: TaskContext) -> bytes:

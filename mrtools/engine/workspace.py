@@ -7,7 +7,7 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from mrtools.errors import InputError, MrtoolsError
 from mrtools.plan import properties as names
@@ -34,9 +34,7 @@ class Workspace:
 
     def discard(self, prefix: str) -> None:
         """Remove the files of finished tasks, so that a long job does not fill the disk."""
-        for entry in list(os.scandir(self.root)):
-            if entry.name.startswith(prefix):
-                (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.remove)(entry.path)
+        remove_from(self.root, lambda name: name.startswith(prefix))
 
     def spool(self, name: str, chunks: Iterable[bytes]) -> str:
         """Return the path of a new file that holds *chunks*."""
@@ -62,9 +60,9 @@ class Workspace:
     ) -> tuple[str, dict[str, str], dict[str, str]]:
         """Return one task's directory, links and variables. It is a map task if it has a split."""
         directory = os.path.join(self.root, name)
-        return directory, self.links, self._environment(plan, step, directory, number, split)
+        return directory, self.links, self.variables(plan, step, directory, number, split)
 
-    def _environment(
+    def variables(
         self, plan: Plan, step: Step, directory: str, number: int, split: Split | None
     ) -> dict[str, str]:
         task_id = f"{self._job_id}_{'m' if split else 'r'}_{number:06d}"
@@ -93,6 +91,13 @@ class Workspace:
         variables = {**properties.environment(), **_cmdenv(plan), **self._setup_variables}
         # Hadoop has the last word on TMPDIR, and what a task leaves there goes with it.
         return {**variables, "PWD": directory, "TMPDIR": directory}
+
+
+def remove_from(directory: str, is_chosen: Callable[[str], bool] = bool) -> None:
+    """Remove the files and folders in *directory* whose names are chosen, or else all."""
+    for entry in list(os.scandir(directory)):
+        if is_chosen(entry.name):
+            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.remove)(entry.path)
 
 
 def _cmdenv(plan: Plan) -> dict[str, str]:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from mrtools.api import as_paths, build_job, hashable, is_tiny, run_built, settled
-from mrtools.engine.schedule import growing_sizes
+from mrtools.engine.schedule import growing_sizes, split_size
 from mrtools.mapred.files import Files
 from mrtools.mapred.functions import curry
 from mrtools.mapred.jobs import Function, job
-from mrtools.records.splits import Split
+from mrtools.plan.steps import Step
+from mrtools.records.splits import Split, Window
 from mrtools.task.batches import next_batch, weigh
 from mrtools.task.codecs import Pair
 
@@ -52,7 +54,7 @@ class Configuration:
         instance = build_job(job_class, self.args, paths or ())
         if not paths and instance.options.runner not in (None, "local", "inline"):
             raise ValueError("A cluster reads files. Have load return paths.")
-        inputs = None if paths else lambda _: _splits(data)
+        inputs = None if paths else partial(_splits, data)
         result = run_built(instance, inputs, tiny=not paths and is_tiny(data))
         return self.save((hashable(key), value) for key, value in result)
 
@@ -66,8 +68,22 @@ def configuration(
     return Configuration(load, save, args)
 
 
-def _splits(data: Iterable[Any] | Mapping[Any, Any]) -> Iterator[Split]:
-    """Yield splits that hold the objects themselves, drawing on *data* only as tasks start."""
+def _splits(data: Iterable[Any] | Mapping[Any, Any], step: Step) -> Iterator[Split]:
+    """Return splits that hold the objects themselves."""
+    return _even_splits(data, step) if isinstance(data, (list, tuple)) else _growing_splits(data)
+
+
+def _even_splits(items: Sequence[Any], step: Step) -> Iterator[Split]:
+    weight = weigh(items)
+    count = max(min(round(weight / _BULK / split_size(step, weight // _BULK)), len(items)), 1)
+    for number in range(count):
+        own = range(len(items) * number // count, len(items) * (number + 1) // count)
+        pairs = own, Window(items, own)
+        yield Split("the data", length=weight // count, pairs=pairs, records_before=own.start)
+
+
+def _growing_splits(data: Iterable[Any] | Mapping[Any, Any]) -> Iterator[Split]:
+    """Draw on *data* only as tasks start."""
     keys = iter(data) if isinstance(data, Mapping) else None
     items, start, count = iter(data.values() if isinstance(data, Mapping) else data), 0, 16
     for size in growing_sizes():

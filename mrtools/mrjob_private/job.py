@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -87,25 +87,34 @@ def switches() -> set[str]:
     return {flag for action in actions if action.nargs == 0 for flag in action.option_strings}
 
 
-@cache
-def _runner_actions() -> list[Any]:
-    parser = ArgumentParser(add_help=False)
-    options._add_runner_args(parser)
-    return parser._actions
+def _by_copying(add: Callable[..., None]) -> Callable[..., None]:
+    """Return a function that adds the same options as *add*, but declares them only once."""
+
+    @cache
+    def templates(**settings: bool) -> list[tuple[Any, dict[str, Any], list[str]]]:
+        add(parser := ArgumentParser(add_help=False), **settings)
+        return [
+            (type(each), vars(each), [n for n in ("default", "const") if getattr(each, n) == []])
+            for each in parser._actions
+        ]
+
+    def add_copies(parser: Any, **settings: bool) -> None:
+        group, by_flag, actions = parser._optionals, parser._option_string_actions, []
+        for kind, attributes, lists in templates(**settings):
+            action = object.__new__(kind)
+            action.__dict__ = own = attributes.copy()
+            own["container"] = group
+            for name in lists:
+                own[name] = []
+            for flag in own["option_strings"]:
+                by_flag[flag] = action
+            actions.append(action)
+        parser._actions += actions
+        group._group_actions += actions
+
+    return add_copies
 
 
-def _copy_runner_actions(parser: Any) -> None:
-    actions: Iterable[Any] = _runner_actions()
-    for template in actions:
-        action = object.__new__(type(template))
-        vars(action).update(vars(template), container=parser._optionals)
-        if action.default is not None:
-            action.default = []
-        parser._actions.append(action)
-        parser._optionals._group_actions.append(action)
-        for flag in action.option_strings:
-            parser._option_string_actions[flag] = action
-
-
-# Every task builds a job, and declaring 130 runner options anew was most of that cost.
-mrjob.job._add_runner_args = _copy_runner_actions
+# Every task builds a job, and declaring its 150 options anew was most of that cost.
+for _name in ("_add_basic_args", "_add_job_args", "_add_runner_args", "_add_step_args"):
+    setattr(mrjob.job, _name, _by_copying(getattr(options, _name)))

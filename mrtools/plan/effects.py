@@ -1,4 +1,4 @@
-"""Reads a job's bytecode to learn whether it could notice a shortcut.
+"""Follows the names in a job's code to learn whether it could notice a shortcut.
 
 Every doubt is settled against the shortcut, so a wrong guess costs only time.
 """
@@ -7,139 +7,133 @@ from __future__ import annotations
 
 import dis
 import os
-import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from inspect import CO_OPTIMIZED
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-_CONSTANTS = (str, bytes, int, float, bool, type(None), frozenset, re.Pattern, BuiltinFunctionType)
-_CONTAINERS = (list, dict, set)
+from mrtools.mrjob_private.job import HOOK_NAMES
+from mrtools.plan.bytecode import names_used, nested_code, summary_of, uses_in
+
+CONTAINERS = (list, dict, set)
+_CODE = (FunctionType, MethodType, staticmethod, classmethod, partial)
+#: Their code is taken on trust.
+LIBRARIES = {"mrjob", "mrtools", "builtins", "collections"}
 _CONTEXT_NAMES = {
     *("environ", "getenv", "jobconf_from_env", "getcwd", "getpid"),
     *("seed", "Random", "RandomState", "default_rng"),
 }
 _TASK_NAMES = {*_CONTEXT_NAMES, "running_task", "random", "stdin"}
-_WAYS_OUT = {"__class__", "type", "globals", "os", "sys", "random", "exec", "eval", "__import__"}
-_MUTATORS = {"add", "append", "appendleft", "extend", "pop", "setdefault", "update", "heappush"}
 
 
-def _is_library(module: str | None) -> bool:
-    return (module or "").partition(".")[0] in ("mrjob", "mrtools", "builtins", "collections")
+def is_among(module: str | None, packages: Set[str]) -> bool:
+    """Return whether *module* is one of *packages*, or in one."""
+    return module in packages or (module or "").partition(".")[0] in packages
 
 
-def nested_code(code: CodeType) -> Iterator[CodeType]:
-    """Yield *code* and that of every function, class and comprehension inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from nested_code(constant)
+def named_by(item: Any, job: object, but: Set[str] = frozenset()) -> list[Any]:
+    """Return what *item* mentions or encloses, if it is a function."""
+    if not isinstance(item, FunctionType):
+        return []
+    scopes = [item.__globals__, vars(job), *map(vars, classes_of(job))]
+    names: Set[str] = names_used(item)
+    names = (uses_in(item.__code__).keys() if "super" in names else names) - {"options", *but}
+    found = [scope[name] for name in names for scope in scopes if name in scope]
+    defaults = *(item.__defaults__ or ()), *(item.__kwdefaults__ or {}).values()
+    return [*found, *defaults, *_enclosed(item)]
 
 
-class _Summary(NamedTuple):
-    sets_attributes: bool
-    #: It assigns to a global, or to a variable of an enclosing function.
-    sets_variables: bool
-    #: It changes a container that is not in a local variable.
-    mutates: bool
-    imports: bool
-    names: frozenset[str]
-
-
-@lru_cache(maxsize=1024)
-def _summary(code: CodeType) -> _Summary:
-    parts = list(nested_code(code))
-    opcodes = {opcode for part in parts for opcode in part.co_code[::2]}
-    sets_enclosed = dis.opmap["STORE_DEREF"] in opcodes and any(
-        op.opname == "STORE_DEREF" and op.argval in code.co_freevars
-        for part in parts
-        for op in dis.get_instructions(part)
-    )
-    names = _names_in(code)
-    suspect = dis.opmap["STORE_SUBSCR"] in opcodes or not _MUTATORS.isdisjoint(names)
-    mutates = suspect and any(map(_mutates, parts))
-    sets_variables = sets_enclosed or dis.opmap["STORE_GLOBAL"] in opcodes
-    sets_attributes, imports = (dis.opmap[op] in opcodes for op in ("STORE_ATTR", "IMPORT_NAME"))
-    return _Summary(sets_attributes, sets_variables, mutates, imports, names)
-
-
-@lru_cache(maxsize=1024)
-def _names_in(code: CodeType) -> frozenset[str]:
-    return frozenset(name for part in nested_code(code) for name in part.co_names)
-
-
-def _mutates(code: CodeType) -> bool:
-    ops = list(dis.get_instructions(code))
-    return any(
-        (op.opcode in dis.hasname and op.argval in _MUTATORS)
-        or then.opname in ("STORE_SUBSCR", "DUP_TOP_TWO")
-        or (then.opname, then.arg) == ("COPY", 2)  # how x[key] += 1 begins
-        for owner, op, then in zip(ops, ops[1:], ops[2:])
-        if "FAST" not in owner.opname and owner.opname.startswith(("LOAD", "BINARY"))
-        if op.opname != "COPY"
-    )
-
-
-def names_used(function: FunctionType) -> frozenset[str]:
-    """Return the global names and attributes that a function mentions."""
-    return _names_in(function.__code__)
-
-
-def _reachable(roots: Iterable[Any], job: object) -> Iterator[Any]:
-    """Yield *roots* and what their code names, following the user's own functions."""
-    pending, seen = list(roots), set()
+def reachable(
+    roots: Iterable[Any],
+    job: object,
+    trusted: Set[str] = LIBRARIES,
+    leads_to: Callable[[Any, object], list[Any]] = named_by,
+) -> Iterator[Any]:
+    """Yield *roots* and what each thing *leads_to*, but nothing within *trusted* modules."""
+    pending, seen = list(roots), {}
     while pending:
         item = pending.pop()
-        if isinstance(item, (MethodType, staticmethod, classmethod)):
-            item = item.__func__
         if id(item) in seen or item is job:
             continue
-        seen.add(id(item))
-        if isinstance(item, partial):
+        seen[id(item)] = item  # held, so that nothing else gets its id
+        if isinstance(item, (MethodType, staticmethod, classmethod)):
+            pending += [item.__func__, *_users_among([_owner(item, job)], job)]
+        elif isinstance(item, property):
+            pending += [item.fget, item.fset]
+        elif isinstance(item, partial):
             pending += [item.func, *item.args, *item.keywords.values()]
-        elif isinstance(item, BuiltinFunctionType) and isinstance(item.__self__, _CONTAINERS):
+        elif isinstance(item, BuiltinFunctionType) and not isinstance(item.__self__, ModuleType):
             pending.append(item.__self__)
         elif isinstance(item, tuple):
             pending += item[:100]
-        elif isinstance(item, FunctionType) and _is_library(item.__globals__.get("__name__")):
-            pending.append(vars(item).get("__wrapped__"))
+        elif isinstance(item, FunctionType) and is_among(item.__globals__.get("__name__"), trusted):
+            pending += _users_among([*vars(item).values(), *_enclosed(item)], job)
             if item.__name__ == "jobconf_from_env":  # under whatever name it was imported
                 yield item
-        elif isinstance(item, FunctionType):
-            yield item
-            pending += _named_by(item, job)
-            with suppress(ValueError):  # a cell that is not filled yet
-                pending += [cell.cell_contents for cell in item.__closure__ or ()]
         else:
             yield item
+            pending += leads_to(item, job)
 
 
-def _named_by(function: FunctionType, job: object) -> list[Any]:
-    scopes = [function.__globals__, vars(job), *map(vars, type(job).__mro__[:-1])]
-    names = names_used(function) - {"options"}
-    found = [scope[name] for name in names for scope in scopes if name in scope]
-    return [*found, *(function.__defaults__ or ())]
+def _owner(method: Any, job: object) -> object:
+    """Return what a method is called on. mrjob's own class methods change nothing."""
+    if not isinstance(method, classmethod):
+        return getattr(method, "__self__", None)
+    is_ours = is_among(getattr(method.__func__, "__module__", None), LIBRARIES)
+    return None if is_ours else classes_of(job)[0]
+
+
+def _enclosed(function: FunctionType) -> Iterator[Any]:
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+        with suppress(ValueError):  # it is not filled yet
+            if name != "__class__":  # which is there for super()
+                yield cell.cell_contents
+
+
+def _users_among(held: list[Any], job: object) -> Iterator[Any]:
+    """Yield what the user may have handed to code of ours, such as a mapper to aggregate()."""
+    seen = {id(job)}
+    for item in held:
+        if id(item) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, _CODE) or not _is_standard(item):
+            yield item
+        elif isinstance(item, dict):
+            held += item.values()
+        elif is_among(type(item).__module__, {"mrtools"}):
+            held += getattr(item, "__dict__", {}).values()
+
+
+def classes_of(job: object) -> tuple[type, ...]:
+    """Return the class of *job*, or *job* if it is a class, and its bases."""
+    return (job if isinstance(job, type) else type(job)).__mro__[:-1]
 
 
 def keeps_state(function: object, job: object) -> bool:
     """Return whether one call of *function* seems to leave something for the next."""
-    reached = list(_reachable([function], job))
-    summaries = [_summary(item.__code__) for item in reached if isinstance(item, FunctionType)]
-    shares_container = any(isinstance(item, _CONTAINERS) for item in reached)
+    reached = list(reachable([function], job))
+    summaries = [summary_of(item.__code__) for item in reached if isinstance(item, FunctionType)]
+    shares_container = any(isinstance(item, CONTAINERS) for item in reached)
     return any(isinstance(item, Iterator) for item in reached) or any(
-        summary.sets_attributes or summary.sets_variables or (shares_container and summary.mutates)
+        summary.sets_attributes
+        or summary.sets_globals
+        or summary.sets_enclosed
+        or (shares_container and summary.mutates)
         for summary in summaries
     )
 
 
-def ignores_its_task(functions: Iterable[object], job: object) -> bool:
+def ignores_its_task(
+    functions: Iterable[object], job: object, also: Set[str] = frozenset()
+) -> bool:
     """Return whether neither *functions* nor the job's set-up look at the task they are in."""
-    for item in _reachable([*functions, *overriding_methods(job)], job):
+    for item in reachable([*functions, *overriding_methods(job)], job):
         if isinstance(item, FunctionType):
-            if not _TASK_NAMES.isdisjoint(names_used(item)):
+            if not names_used(item).isdisjoint({*_TASK_NAMES, *also}):
                 return False
         elif not _is_standard(item):
             return False
@@ -154,39 +148,21 @@ def _is_standard(item: object) -> bool:
     if file is None:
         return name in sys.builtin_module_names
     stdlib = os.path.dirname(os.__file__)
-    return _is_library(name) or (file.startswith(stdlib) and "-packages" not in file)
+    return is_among(name, LIBRARIES) or (file.startswith(stdlib) and "-packages" not in file)
+
+
+def hooks_of(step: Any, role: str = "") -> list[Any]:
+    """Return what an MRStep has for one role, or for all."""
+    return [step[name] for name in HOOK_NAMES if name.startswith(role)]
 
 
 def overriding_methods(job: object) -> list[object]:
-    """Return what the job's classes put in place of MRJob's methods and protocols."""
-    mrjob_class = next(base for base in type(job).__mro__ if base.__module__ == "mrjob.job")
-    return [
-        value
-        for base in type(job).__mro__[:-1]
-        for name, value in vars(base).items()
-        if base is not mrjob_class and callable(value) and hasattr(mrjob_class, name)
-        if name not in ("configure_args", "steps")
-    ]
-
-
-def is_self_contained(functions: Iterable[object], job: object) -> bool:
-    """Return whether *functions* touch nothing that another task in this process could see."""
-    for item in _reachable(functions, job):
-        if isinstance(item, FunctionType):
-            summary = _summary(item.__code__)
-            if summary.sets_variables or summary.imports or vars(item).keys() - {"__wrapped__"}:
-                return False
-            if not _WAYS_OUT.isdisjoint(summary.names):
-                return False
-        elif isinstance(item, ModuleType):
-            if item.__name__ not in ("re", "json", "math", "string", "itertools", "collections"):
-                return False
-        elif isinstance(item, type):
-            if not _is_library(item.__module__):
-                return False
-        elif not isinstance(item, _CONSTANTS):
-            return False
-    return True
+    """Return what the job puts in place of its bases' protocols and methods, hooks aside."""
+    ours = [base for base in classes_of(job) if is_among(base.__module__, LIBRARIES)]
+    replaceable = {name for base in ours for name in vars(base)}
+    replaceable -= {"configure_args", "steps", *HOOK_NAMES}
+    own = (vars(base) for base in classes_of(job) if base not in ours)
+    return [*_users_among([each[name] for each in own for name in replaceable & {*each}], job)]
 
 
 def depends_on_context(module_code: CodeType) -> bool:

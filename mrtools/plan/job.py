@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
-from mrtools.mrjob_private.job import HOOK_NAMES, file_defaults, local_options, task_arguments  # isort: skip
+from mrtools.mrjob_private.job import file_defaults, local_options, task_arguments  # isort: skip
 from mrjob.conf import combine_jobconfs
 from mrjob.job import MRJob
 from mrjob.setup import WorkingDirManager, parse_legacy_hash_path, parse_setup_cmd
@@ -17,6 +17,7 @@ from mrjob.step import MRStep
 
 from mrtools.errors import MrtoolsError, Warn
 from mrtools.plan import properties as names
+from mrtools.plan.bytecode import names_used
 from mrtools.plan.classes import (
     KEY_FIELD_PARTITIONER,
     NeedsClusterError,
@@ -24,7 +25,7 @@ from mrtools.plan.classes import (
     input_format_of,
     known_class,
 )
-from mrtools.plan.effects import is_self_contained, keeps_state, names_used, overriding_methods
+from mrtools.plan.effects import keeps_state
 from mrtools.plan.layout import Layout, layout_of
 from mrtools.plan.properties import Properties
 from mrtools.plan.source import source_of
@@ -87,14 +88,6 @@ def plan_job(
         setup=setup,
         job=job,
     )
-
-
-def leaves_no_trace(job: MRJob) -> bool:
-    """Return whether the job's tasks could not tell if they shared a process."""
-    if type(job).__module__.startswith("streaming_jobs."):  # our own, and not a user's subclass
-        return True
-    hooks = [step[name] for step in job.steps() for name in HOOK_NAMES]
-    return is_self_contained([*hooks, *overriding_methods(job)], job)
 
 
 def plan_step(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from mrtools.errors import MrtoolsError
 
@@ -109,6 +110,7 @@ class Properties(dict[str, str]):
         return {variable_name(name): self.text(name)[:end] for name in self}
 
 
+@lru_cache(maxsize=1024)
 def variable_name(name: str) -> str:
     """Return the environment variable that carries a property."""
     return _NOT_IN_VARIABLES.sub("_", name)

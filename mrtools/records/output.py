@@ -77,7 +77,6 @@ def commit(parts: Sequence[Part], directory: str, *, keep_pieces: bool = False) 
 
 def _assemble(pieces: Sequence[str], path: str, keep_pieces: bool) -> None:
     (shutil.copyfile if keep_pieces else shutil.move)(pieces[0], path)
-    with open(path, "ab") as whole:
-        for piece in pieces[1:]:
-            with open(piece, "rb") as source:
-                shutil.copyfileobj(source, whole, 1 << 20)
+    for piece in pieces[1:]:
+        with open(path, "ab") as whole, open(piece, "rb") as source:
+            shutil.copyfileobj(source, whole, 1 << 20)

@@ -8,7 +8,7 @@ still tie go on to the next pass.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,22 @@ def dense_ranks(items: Sequence[Any]) -> Ints:
     """Return for each item how many distinct items are smaller."""
     ranks = {item: rank for rank, item in enumerate(sorted(set(items)))}
     return np.fromiter(map(ranks.__getitem__, items), np.uint64, len(items))
+
+
+class _Rest(NamedTuple):
+    """Places in the order that still tie, and the unread part of the span at each."""
+
+    places: Ints
+    starts: Ints
+    sizes: Ints
+
+    def after(self, count: int) -> _Rest:
+        """Return what is left past *count* bytes that settle nothing."""
+        rows = np.flatnonzero(self.sizes >= count) if self.sizes.min() < count else slice(None)
+        return _Rest(self.places[rows], self.starts[rows] + count, self.sizes[rows] - count)
+
+
+_NO_REST = _Rest(*np.empty((3, 0), np.int64))
 
 
 class Ranking:
@@ -45,33 +61,14 @@ class Ranking:
         """Sort by a span for each row."""
         places = self._tied()
         rows = self.order[places] if self.heads[1:-1].any() else slice(None)
-        at, left = starts[rows], ends[rows] - starts[rows]
+        rest = _Rest(places, starts[rows], ends[rows] - starts[rows])
         for _ in range(_MOST_PASSES):
-            if len(places) < _FEW_ROWS:
+            if len(rest.places) < _FEW_ROWS:
                 break
-            word, heads = first_words(self._data, at, left), self.heads.take(places)
-            step = shared = (64 - _differing_bits(word, heads)) // 8
-            size = _spare_bits(heads) // 8
-            # Otherwise too little of this word is left to be worth a sort.
-            if sorts := shared + size <= 8:
-                digits = (~word if reverse else word) << 8 * shared >> 64 - 8 * size
-                moves, is_tied = self._sort(places, heads, digits, 8 * size)
-                step += size
-            if (longest := left.max()) <= step:
-                return
-            if sorts:
-                tied = np.flatnonzero(is_tied & (left >= step)[moves])
-                moves = moves[tied]
-                if longest <= 8:  # the rest is in this word too
-                    self._by_numbers(places[tied], word[moves], reverse)
-                    return
-                places, at, left = places[tied], at[moves], left[moves]
-            elif left.min() < step:
-                tied = np.flatnonzero(left >= step)
-                places, at, left = places[tied], at[tied], left[tied]
-            at, left = at + step, left - step
-        rests = map(slice, at.tolist(), (at + left).tolist())
-        self._by_numbers(places, dense_ranks(list(map(self._data.__getitem__, rests))), reverse)
+            rest = self._by_word(rest, reverse)
+        texts = map(slice, rest.starts.tolist(), (rest.starts + rest.sizes).tolist())
+        ranks = dense_ranks(list(map(self._data.__getitem__, texts)))
+        self._by_numbers(rest.places, ranks, reverse)
 
     def ties_agree(self, starts: Ints, ends: Ints) -> bool:
         """Return whether rows that tie have the same bytes in their spans."""
@@ -85,6 +82,24 @@ class Ranking:
 
     def _tied(self) -> Ints:
         return np.flatnonzero(~(self.heads[:-1] & self.heads[1:]))
+
+    def _by_word(self, rest: _Rest, reverse: bool) -> _Rest:
+        """Sort by up to 8 more bytes, and return what is still to be sorted."""
+        places, starts, sizes = rest
+        word, heads = first_words(self._data, starts, sizes), self.heads.take(places)
+        shared, size = (64 - _differing_bits(word, heads)) // 8, _spare_bits(heads) // 8
+        if (step := shared + size) > 8:  # too little of this word is left to be worth a sort
+            return rest.after(shared) if sizes.max() > shared else _NO_REST
+        digits = (~word if reverse else word) << 8 * shared >> 64 - 8 * size
+        moves, is_tied = self._sort(places, heads, digits, 8 * size)
+        if (longest := sizes.max()) <= step:
+            return _NO_REST
+        tied = np.flatnonzero(is_tied & (sizes >= step)[moves])
+        moves = moves[tied]
+        if longest <= 8:  # the rest is in this word too
+            self._by_numbers(places[tied], word[moves], reverse)
+            return _NO_REST
+        return _Rest(places[tied], starts[moves] + step, sizes[moves] - step)
 
     def _by_numbers(self, places: Ints, numbers: Ints, reverse: bool) -> None:
         numbers = ~numbers if reverse else numbers

@@ -45,6 +45,14 @@ def padded_rows(block: bytes, starts: Ints, sizes: Ints, width: int) -> Ints:
     return rows.reshape(len(starts), -1)
 
 
+def line_starts(ends: Ints) -> Ints:
+    """Return where each line of a block starts, given where each ends."""
+    starts = np.empty(len(ends), np.int64)
+    starts[:1] = 0
+    np.add(ends[:-1], 1, out=starts[1:])
+    return starts
+
+
 class Fields:
     """Where the lines of a block are, and the fields that one byte separates in them."""
 
@@ -63,9 +71,7 @@ class Fields:
         if len(is_end) % self._width or not is_end[self._last].all():
             self._width, self._last = 0, np.flatnonzero(is_end)
         self.ends: Ints = self._marks[self._last]
-        self.starts = np.empty(len(self.ends), np.int64)
-        self.starts[0] = 0
-        np.add(self.ends[:-1], 1, out=self.starts[1:])
+        self.starts = line_starts(self.ends)
 
     def end_of(self, field: int) -> Ints:
         """Return where a field, counted from 1, ends in each line. 0 is the last field."""

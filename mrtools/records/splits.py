@@ -6,14 +6,48 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import chain
 from typing import IO, Any
 
 from mrtools.records.compression import BLOCK_SIZE, compression_suffix, file_chunks, stream_chunks
 from mrtools.records.inputs import InputFile
-from mrtools.records.lines import whole_lines, whole_records
+from mrtools.records.lines import count_lines, whole_lines, whole_records
 
 _LINE_END = re.compile(rb"\r\n?|\n")
+
+
+class Sharing(Enum):
+    """How one task reads several small files."""
+
+    #: As if they were one.
+    JOINED = auto()
+    #: Each by a job as good as new, from its init hook to its final one.
+    IN_TURNS = auto()
+    #: That, and each with the variables that a task of its own would have.
+    AS_TASKS = auto()
+    #: That, and each in a fork of the task.
+    IN_FORKS = auto()
+
+
+@dataclass(frozen=True)
+class Window(Sequence[Any]):
+    """Part of a list. To copy it would write to each item, and so to pages that forks share."""
+
+    items: Sequence[Any]
+    positions: range
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.items[self.positions[index]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.items.__getitem__, self.positions)
+
+    def __reduce__(self) -> Any:
+        return list, (list(self),)
 
 
 @dataclass(frozen=True)
@@ -28,8 +62,8 @@ class Split:
     #: The range is known to begin and end between records. Otherwise Hadoop's rule applies:
     #: the record at offset p > 0 belongs to the split with start < p <= start + length.
     aligned: bool = False
-    #: Whole lines, to be read in place of the file.
-    data: bytes | None = None
+    #: Pieces of whole lines, to be read in place of the file.
+    data: Sequence[bytes] | None = None
     #: Keys and values that need no decoding, likewise.
     pairs: tuple[Sequence[Any], Sequence[Any]] | None = None
     #: How many records precede *data* or *pairs*.
@@ -38,12 +72,12 @@ class Split:
     remote: bool = False
     #: Splits of small files, to be read one after another in place of this one's file.
     members: tuple[Split, ...] = ()
+    sharing: Sharing = Sharing.JOINED
 
     def chunks(self, delimiter: bytes | None = None) -> Iterator[bytes]:
         """Yield the bytes of this split's records."""
         if self.data is not None:
-            for offset in range(0, len(self.data), BLOCK_SIZE):
-                yield self.data[offset : offset + BLOCK_SIZE]
+            yield from self.data
         elif compression_suffix(self.path):
             yield from file_chunks(self.path)
         else:
@@ -63,19 +97,19 @@ class Split:
     def locate(self, line: int) -> str:
         """Return where a line of this split, counted from 0, is in its file. It may be slow."""
         for member in self.members:
-            if line < (count := _count_lines(member.chunks())):
+            if line < (count := _lines_in(member.chunks())):
                 return member.locate(line)
             line -= count
         before = self.records_before
         if self.start and self.data is None and self.pairs is None:
             if self.remote:
                 return f"{self.path}, line {line + 1} of the split at byte {self.start}"
-            before = _count_lines(_read_range(self.path, 0, self.extent()[0]))
+            before = _lines_in(_read_range(self.path, 0, self.extent()[0]))
         return f"{self.path}, line {before + line + 1}"
 
 
-def _count_lines(chunks: Iterable[bytes]) -> int:
-    return sum(block.count(b"\n") for block in whole_lines(chunks, "the input"))
+def _lines_in(chunks: Iterable[bytes]) -> int:
+    return sum(map(count_lines, whole_lines(chunks, "the input")))
 
 
 def _read_range(path: str, begin: int, end: int) -> Iterator[bytes]:
@@ -110,13 +144,15 @@ def cut_file_at(file: InputFile, offsets: Iterable[int]) -> Iterator[Split]:
         start = end
 
 
-def gather(splits: Iterable[Split], size: int) -> Iterator[Split]:
-    """Yield *splits* with neighbours joined until they hold *size* bytes."""
+def gather(
+    splits: Iterable[Split], size: int, sharing: Sharing, most: int | None = None
+) -> Iterator[Split]:
+    """Yield *splits* with neighbours joined until they hold *size* bytes, or *most* files."""
     members: list[Split] = []
     length = 0
     for split in chain(splits, [None]):
-        if members and (split is None or length + split.length > size):
-            yield replace(members[0], length=length, members=tuple(members))
+        if members and (split is None or length + split.length > size or len(members) == most):
+            yield replace(members[0], length=length, members=tuple(members), sharing=sharing)
             members, length = [], 0
         if split:
             members.append(split)
@@ -135,8 +171,8 @@ def cut_stream(chunks: Iterable[bytes], file: InputFile, sizes: Iterator[int]) -
                 break
         if start and not held:
             return
-        data = b"".join(held)
-        yield Split(file.path, start, len(data), file.argument, data=data, records_before=lines)
-        if len(data) < size:
+        length = size - room
+        yield Split(file.path, start, length, file.argument, data=held, records_before=lines)
+        if room > 0:
             return
-        start, lines = start + len(data), lines + data.count(b"\n")
+        start, lines = start + length, lines + sum(map(count_lines, held))

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mrtools.records.spans import NEWLINE, Ints, padded_rows
+from mrtools.records.spans import NEWLINE, Ints, line_starts, padded_rows
 
 _FITS_CACHE = 1 << 18
 _MULTIPLIER = 0x9E3779B97F4A7C15
@@ -48,7 +48,7 @@ class Tally:
         block, self._blocks = b"".join(self._blocks), []
         self.weight, self._waiting = self.weight - self._waiting, 0
         ends = np.flatnonzero(np.frombuffer(block, np.uint8) == NEWLINE)
-        starts = np.append(0, ends[:-1] + 1)[: len(ends)]
+        starts = line_starts(ends)
         sizes, width = ends - starts, 8
         while len(sizes):
             fits = sizes <= width

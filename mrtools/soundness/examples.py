@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from mrjob.job import MRJob
 
-from mrtools.plan.effects import names_used
+from mrtools.plan.bytecode import names_used
 from mrtools.records.lines import decode_text
 from mrtools.soundness.answers import Read, differences
 from mrtools.soundness.conditions import Conditions

@@ -17,7 +17,7 @@ from mrjob.job import MRJob
 from mrjob.step import MRStep
 
 from mrtools.mrjob_private.job import HOOK_NAMES
-from mrtools.plan.effects import nested_code
+from mrtools.plan.bytecode import nested_code
 from mrtools.soundness.report import Finding
 
 _SETTINGS = (

@@ -93,7 +93,7 @@ class TrialTask(Task):
 
 def warm_up() -> None:
     """Do once, in a process that will fork, what every task would otherwise do."""
-    for name in ("engine.reduce_task", "soundness.schedule", "task.pairs", "task.script"):
+    for name in ("engine.reduce_task", "soundness.schedule", "task.holders", "task.script"):
         import_module(f"mrtools.{name}")
     import_module("mrjob.job").MRJob([])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,16 +56,24 @@ class ArrayTable:
             ranking.by_bytes(self.key_ends, self.ends)
         return self._select(ranking.order, heads)
 
-    def dealt(self, partitions: int) -> Iterator[tuple[int, ArrayTable]]:
+    def dealt(self, partitions: int) -> dict[int, list[bytes]]:
         partitioner = self.layout.partitioner
         assigned = partitioned(self._keys(partitioner.separator), partitioner, partitions)
         # Small integers get a radix sort.
         assigned = assigned.astype(np.min_scalar_type(partitions))
-        assigned = assigned if self.fields else assigned.repeat(self._sizes())
-        order, counts = assigned.argsort(kind="stable"), np.bincount(assigned)
-        for partition, rows in enumerate(np.split(order, counts.cumsum()[:-1])):
-            if len(rows):
-                yield partition, self._select(rows, self.heads[rows])
+        if len(assigned) < len(self.starts):  # there is one for each group
+            assigned = assigned.repeat(self._sizes())
+        order = assigned.argsort(kind="stable")
+        starts, ends, assigned = self.starts[order], self.ends[order], assigned[order]
+        sizes, hands = ends - starts + 1, defaultdict(list)
+        # Small partitions are gathered together, and then cut apart.
+        for rows in slices(sizes, _PIECE):
+            block, numbers = gather(self.data, starts[rows], ends[rows]), assigned[rows]
+            firsts = np.flatnonzero(np.append(True, numbers[1:] != numbers[:-1]))
+            bounds = [0, *np.add.reduceat(sizes[rows], firsts).cumsum().tolist()]
+            for number, start, end in zip(numbers[firsts].tolist(), bounds, bounds[1:]):
+                hands[number].append(block[start:end])
+        return hands
 
     def pieces(self) -> Iterator[ArrayTable]:
         if self.size <= _PIECE:
@@ -86,8 +95,11 @@ class ArrayTable:
             sizes[group] = 0
         return Census(len(self.starts), len(sizes), chosen)
 
-    def has_values(self) -> bool:
-        return bool((self.key_ends < self.ends).all())
+    def rejoined(self, joiner: str | None) -> bytes:
+        framing = self.layout.map_output
+        if joiner == framing.separator and (self.key_ends < self.ends).all():
+            return self.block()
+        return framing.rejoin(self.block(), joiner)
 
     def keys(self) -> bytes:
         return gather(self.data, self.starts[self.heads], self.key_ends[self.heads])

@@ -24,6 +24,11 @@ def are_repeats(values: list[Any], only: Any) -> bool:
     )
 
 
+def one_each(values: list[Any], keys: Sequence[Any]) -> list[Any]:
+    """Return a value for each of *keys*, given those or just one for all."""
+    return values if len(values) == len(keys) else values * len(keys)
+
+
 def weigh(items: Sequence[Any]) -> int:
     """Return about how many bytes *items* hold, judging by a sample."""
     sample = items[:: len(items) // 12 | 1]

@@ -96,8 +96,8 @@ class Codec:
         """Yield the records of consecutive blocks, numbering their lines."""
         line = 0
         for block in blocks:
-            yield self.decode(block, line)
-            line += count_lines(block)
+            yield (records := self.decode(block, line))
+            line += len(records.lines) if type(records.lines) is range else count_lines(block)
 
 
 @cache

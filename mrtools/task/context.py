@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ from mrtools.records.splits import Split
 
 if TYPE_CHECKING:
     from mrtools.plan.source import JobSource
+    from mrtools.plan.traces import Traces
 
 _COUNTER = re.compile(r"([^,]*),([^,]*),([+-]?[0-9]+),*")
 
@@ -29,6 +30,10 @@ class TaskContext:
     title: str
     source: JobSource | None = None
     split: Split | None = None
+    #: The input of each of several files, if a mapper is to start anew for each.
+    turns: Iterator[Iterator[bytes]] | None = None
+    #: Runs a function that writes lines in another process, if each of those must have its own.
+    apart: Callable[..., None] | None = None
     #: The path and the URI for mapper_raw.
     raw_input: tuple[str, str] | None = None
     #: Takes what the task logs, a line at a time.
@@ -45,6 +50,12 @@ class TaskContext:
     earlier_size: int = 0
     #: Each shuffled key so far came from a JSON protocol, which would write it again as it is.
     keys_are_encoded: bool = False
+    #: Some shuffled lines hold several values.
+    packs_values: bool = False
+    #: The input records so far, if the job reads them itself, so that they are not lines.
+    records_read: int | None = None
+    #: Is shown each job, if the process might go on to another task.
+    traces: Traces | None = None
     counters: Counters = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
     _job_class: Any = None
@@ -55,7 +66,10 @@ class TaskContext:
         flags = [f"--step-num={self.step.number}", f"--{role}"]
         self._job_class = self._job_class or self.source.load(flags)
         raw = self.raw_input if self.raw_input and role == "mapper" else ()
-        return self._job_class([*flags, *self.source.args, *raw])
+        args = [*flags, *self.source.args, *raw]
+        if self.traces:
+            return self.traces.new_job(self._job_class, args, self.step.number, role)
+        return self._job_class(args)
 
     def count(self, group: str, name: str, amount: int = 1) -> None:
         amounts = self.counters.setdefault(group, {})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from mrtools.records import acceleration
@@ -12,8 +13,6 @@ from mrtools.task.roles import Deliver, new_script, piped, run_on_groups, run_ro
 from mrtools.task.tables import table_of
 
 if TYPE_CHECKING:
-    from mrtools.task.codecs import Records
-    from mrtools.task.counting import CountingBuffer
     from mrtools.task.pairs import PairBuffer
 
 #: Bytes that sorting a line takes, besides two copies of it.
@@ -30,10 +29,10 @@ class LineBuffer:
         self._blocks: list[bytes] = []
         self._weight = self.records = 0
 
-    def write(self, block: bytes) -> None:
+    def write(self, block: bytes, *, counted: bool = True) -> None:
         count = count_lines(block)
         self._blocks.append(block)
-        self.records += count
+        self.records += count * counted
         self._weight += 2 * len(block) + _LINE_OVERHEAD * count
         if self._weight >= self._limit:
             self.close()
@@ -69,7 +68,7 @@ class Mapper:
         """
         lines, script = LineBuffer(limit, spill), self.script
         self._context.keys_are_encoded = bool(script and script.feeds_json)
-        pairs = self._pair_buffer(limit, combined, lines) if combined else None
+        pairs = self._pair_buffer(limit, combined, lines)
         if script and pairs:
             script.run(piped(self._context, "mapper", blocks), pairs)
         else:
@@ -81,27 +80,21 @@ class Mapper:
         return lines.records + (pairs.records if pairs else 0)
 
     def _pair_buffer(
-        self, limit: int, combined: Deliver, lines: LineBuffer
-    ) -> PairBuffer | CountingBuffer | None:
-        context, mapper = self._context, self.script
-        if not (context.step.combiner and mapper and mapper.feeds_json and mapper.writes.json):
+        self, limit: int, combined: Deliver | None, lines: LineBuffer
+    ) -> PairBuffer | None:
+        context, mapper, combiner = self._context, self.script, self._context.step.combiner
+        if not (mapper and mapper.feeds_json and (json := mapper.writes.json)):
             return None
-
-        def combine(groups: Iterator[Records], encoded: bool) -> None:
-            new_script(context, "combiner").run_groups(groups, encoded, combined)
-
         # It decides what the combiner sees together, so it must not depend on earlier tasks.
-        large = max(context.size, context.step_size // 3) >= _LARGE_SPLIT and acceleration.turn_on()
-        in_order = context.step.combiner.stateful
-        if large and in_order:  # it needs sorted keys anyway, and lines sort faster
+        large = max(context.size, context.step_size // 3) >= _LARGE_SPLIT and acceleration.allowed
+        if not (combined if combiner else large):
             return None
-        if large:
-            from mrtools.task.counting import CountingBuffer
-
-            return CountingBuffer(mapper.writes.json, limit, combine, mapper.encoder(lines.write))
+        from mrtools.task.holders import Holders
         from mrtools.task.pairs import PairBuffer
 
-        return PairBuffer(mapper.writes, limit, combine, in_order=in_order)
+        deliver = combined if combiner and combined else partial(lines.write, counted=False)
+        holders = Holders(context, json, limit, deliver, large)
+        return PairBuffer(json, limit, holders.choose, mapper.encoder(lines.write))
 
     def combine(self, block: bytes, deliver: Deliver) -> None:
         """Run the combiner once, on lines in any order."""

@@ -1,4 +1,4 @@
-"""The standard library's JSON, from msgspec wherever the two are sure to agree.
+"""The standard library's JSON, written by msgspec wherever the two are sure to agree.
 
 msgspec is three to five times as fast. It accepts types that the standard library refuses, but it
 sees only what Json.collect() has let through. Its spelling differs in ways that show in its output.
@@ -28,7 +28,7 @@ def dump_lines(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) ->
     if keys:
         items = [*keys, *values]
         items[::2], items[1::2] = keys, values
-    exact = exact or not (keys and _are_plain(keys))
+    exact = exact or bool(keys and not _are_plain(keys))
     try:
         block = _encode_lines(items)
         if _spells_floats_otherwise(items, block, exact):
@@ -39,17 +39,9 @@ def dump_lines(keys: list[Any] | None, values: Sequence[Any], *, exact: bool) ->
     return _paired(block) if keys else block
 
 
-def load(data: bytes) -> Any:
-    """Return the value of JSON, or None for NaN, infinities, lone surrogates and what is bad."""
-    try:
-        return msgspec.json.decode(data)
-    except (msgspec.DecodeError, UnicodeError):
-        return None
-
-
 def _spells_floats_otherwise(items: Sequence[Any], block: bytes, exact: bool) -> bool:
     """Return whether NaN or infinity may have become null or, if *exact*, an exponent differs."""
-    if len(block) > _LONG_ITEM * len(items) and b"\xcb" not in _pack(items):
+    if exact and len(block) > _LONG_ITEM * len(items) and b"\xcb" not in _pack(items):
         return False  # there is no float, which is quicker to see in MessagePack
     if holds(block, b"null") and _PACKED_NAN_OR_INFINITY.search(_pack(items)):
         return True

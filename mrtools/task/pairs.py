@@ -1,132 +1,108 @@
-"""The fast path for JSON protocols: values go from mapper to combiner with no encoding."""
+"""The fast path for JSON protocols: a mapper's pairs are held as objects, and not as lines."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
-from itertools import islice, repeat
-from operator import mul
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Optional, Protocol
 
-from mrtools.records.lines import LineWriter
-from mrtools.task.batches import are_repeats, next_batch, weigh
-from mrtools.task.codecs import Codec, Combine, Pairs, Records
-from mrtools.task.regroup import repeated
+from mrtools.task.batches import are_repeats, next_batch, one_each, weigh
+from mrtools.task.codecs import Pairs
+from mrtools.task.encoder import Encoder
+from mrtools.task.jsontext import Json
 from mrtools.task.sinks import Sink
 
-#: Bytes that a key costs besides its text: a dict slot, a list, and their copies when combining.
-_KEY_OVERHEAD = 200
-_KEYS_AT_ONCE = 4096
+#: So many pairs, or bytes of them, show how best to hold the rest.
+_SAMPLE, _SAMPLE_WEIGHT = 4096, 1 << 19
+
+
+class Holder(Protocol):
+    """One way of holding pairs by key."""
+
+    #: The bytes that it may hold, and about how many it does.
+    limit: int
+    weight: int
+
+    def add(self, keys: list[Any], values: list[Any]) -> bool:
+        """Hold pairs, or return False if it cannot. A lone value goes with every key."""
+
+    def drain(self) -> None:
+        """Pass on all that it holds."""
+
+
+#: From some keys, and a list of the value that all of them have, or an empty one.
+Choose = Callable[[list[Any], list[Any]], Optional[Holder]]
 
 
 class PairBuffer(Sink):
-    """Groups values, each as the combiner would decode it, until they weigh *limit* bytes."""
+    """Gives pairs to the holder that suits them. With none, or after a print, use *as_lines*."""
 
-    def __init__(self, codec: Codec, limit: int, combine: Combine, *, in_order: bool) -> None:
+    def __init__(self, json: Json, limit: int, choose: Choose, as_lines: Encoder) -> None:
         super().__init__()
-        assert codec.json
-        self._json, self._limit = codec.json, limit
-        self._combine, self._in_order = combine, in_order
-        self._printed = LineWriter(
-            lambda block: self.consume(zip(*codec.decode(block)[:2])), "the job's output"
-        )
+        self._json, self._choose, self._as_lines = json, choose, as_lines
+        self._batch_weight = min(limit // 4, _SAMPLE_WEIGHT)
+        #: Keys and values, until the choice is made.
+        self._sample: tuple[list[Any], list[Any]] | None = [], []
+        self._sample_weight = 0
+        self._holder: Holder | None = None
+        #: Those that did not go on as lines.
         self.records = 0
-        self._reset()
-
-    def _reset(self) -> None:
-        # While all values are one and the same, as when counting, a key needs only a number.
-        self._held: dict[str, Any] = Counter()
-        self._only_value: list[Any] | None = []
-        # While all keys are strings, they stand for themselves.
-        self._keys_encoded = False
-        self._weight = 0
 
     def write(self, data: bytes) -> None:
-        self._printed.write(data)
+        self.flush()
+        if data:
+            self._stop_holding()
+            self._as_lines.write(data)
+
+    def end_turn(self) -> None:
+        if not (self._holder or self._sample):
+            self.flush()
+            self._as_lines.close()
 
     def close(self) -> None:
         self.flush()
-        self._printed.close()
-        self._drain()
+        self._stop_holding()
+        self._as_lines.close()
 
     def _take(self, pairs: Pairs) -> None:
         self._json.collect(pairs, self.keys, self.values)
 
     def _pass_on(self) -> int:
-        keys, count = self.keys, len(self.keys)
-        if not count:
-            return 0
-        values = self.values or [self.constant]
-        counting = self._all_alike(values)
-        if not counting:
-            self._hold_lists()
-            values = self.values or values * count
-            if tuple in map(type, values):
-                values = [[*value] if type(value) is tuple else value for value in values]
-        if not _are_strings(keys):
-            self._encode_keys()
-        keys = self._json.dump_all(keys) if self._keys_encoded else keys
-        self._add(keys, None if counting else values)
-        return count
+        keys, values = self.keys, self.values or [self.constant]
+        if keys and self._sample:
+            self._sample[0].extend(keys)
+            self._sample[1].extend(one_each(values, keys))
+            self._sample_weight += (weight := weigh(keys) + weigh(values))
+            self.batch = next_batch(self.batch, len(keys), weight, self._batch_weight)
+            if len(self._sample[0]) >= _SAMPLE or self._sample_weight >= self._batch_weight:
+                self._end_sample()
+        elif keys:
+            self._add(keys, values)
+        return len(keys)
 
-    def _add(self, keys: list[str], values: list[Any] | None) -> None:
-        """Hold *keys*, with *values* or else with the only value."""
-        before, count = len(self._held), len(keys)
-        if values is None:
-            self._held.update(keys)  # type: ignore[arg-type]
-            size = 8 * count
-        else:
-            deque(map(list.append, map(self._held.__getitem__, keys), values), maxlen=0)
-            size = weigh(values)
-        if new := len(self._held) - before:
-            sample = list(islice(reversed(self._held), min(new, 8)))
-            size += new * (_KEY_OVERHEAD + sum(map(len, sample)) // len(sample))
-        self.records += count
-        self._weight += size
-        self.batch = next_batch(self.batch, count, size, min(self._limit // 4, 1 << 20))
-        if self._weight >= self._limit:
-            self._drain()
+    def _end_sample(self) -> None:
+        sample, self._sample = self._sample, None
+        if sample and sample[0]:
+            keys, values = sample
+            self._holder = self._choose(keys, values[:1] if are_repeats(values, values[0]) else [])
+            self._add(keys, values)
 
-    def _all_alike(self, values: list[Any]) -> bool:
-        if self._only_value is None:
-            return False
-        self._only_value = self._only_value or values[:1]
-        return are_repeats(values, self._only_value[0])
+    def _add(self, keys: list[Any], values: list[Any]) -> None:
+        while holder := self._holder:
+            before = holder.weight
+            if holder.add(keys, values):
+                self.records += len(keys)
+                added = holder.weight - before
+                self.batch = next_batch(self.batch, len(keys), added, self._batch_weight)
+                if holder.weight >= holder.limit:
+                    holder.drain()
+                return
+            holder.drain()
+            self._holder = self._choose(keys, [])
+        self._as_lines.add(keys, one_each(values, keys))
+        self.batch = self._as_lines.batch
 
-    def _hold_lists(self) -> None:
-        if only := self._only_value:
-            lists = map(mul, repeat(only), self._held.values())
-            self._held, self._only_value = defaultdict(list, zip(self._held, lists)), None
-
-    def _encode_keys(self) -> None:
-        if not self._keys_encoded:
-            pairs = list(zip(self._json.dump_all(list(self._held)), self._held.values()))
-            self._held.clear()
-            for text, held in pairs:
-                self._held[text] += held
-            self._keys_encoded = True
-
-    def _drain(self) -> None:
-        # Outside ASCII, two strings may be written alike, and read back as one of them.
-        if self._in_order or not (self._keys_encoded or all(map(str.isascii, self._held))):
-            self._encode_keys()
-        held, only, encoded = self._held, self._only_value, self._keys_encoded
-        self._reset()
-        if held:
-            self._combine(self._groups(held, only), encoded)
-
-    def _groups(self, held: dict[str, Any], only: list[Any] | None) -> Iterator[Records]:
-        if self._in_order:
-            held = {text: held[text] for text in sorted(held)}
-        texts, values = iter(held), iter(held.values())
-        while keys := list(islice(texts, _KEYS_AT_ONCE)):
-            groups = list(islice(values, len(keys)))
-            yield Records(keys, repeated(only[0], groups) if only else groups)
-
-
-def _are_strings(keys: list[Any]) -> bool:
-    try:
-        "".join(keys)  # several times as fast as looking at each type
-    except TypeError:
-        return False
-    return True
+    def _stop_holding(self) -> None:
+        self._end_sample()
+        holder, self._holder = self._holder, None
+        if holder:
+            holder.drain()

@@ -11,6 +11,7 @@ from typing import Any
 from mrtools.records.framing import Framing, to_lines
 from mrtools.task.codecs import Codec, Records
 from mrtools.task.jsontext import SCALARS
+from mrtools.task.packing import PackedTable
 from mrtools.task.tables import Table, group_starts
 
 #: What tells the first key and the last from others, and each group's decoded key and values.
@@ -67,6 +68,8 @@ def _groups_in(table: Table, codec: Codec, key_texts: bool) -> _Groups | None:
 
 
 def _values_in(table: Table, load_lines: Callable[[bytes], list[Any]]) -> list[Iterable[Any]]:
+    if isinstance(table, PackedTable):
+        return table.groups(load_lines)
     block, sizes = table.values(), table.sizes()
     first = block[: block.index(b"\n") + 1]
     alike = block.endswith(first) and block == first * (len(block) // len(first))

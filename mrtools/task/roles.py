@@ -69,11 +69,4 @@ def run_on_groups(
             script.run_tables(pieces, deliver)
             return
     joiner = layout.builtin_joiner if role.builtin else layout.reduce_joiner
-    framing = layout.map_output
-    blocks = (
-        piece.block()
-        if joiner == framing.separator and piece.has_values()
-        else framing.rejoin(piece.block(), joiner)
-        for piece in pieces
-    )
-    run_role(context, name, blocks, deliver, script)
+    run_role(context, name, (piece.rejoined(joiner) for piece in pieces), deliver, script)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, repeat
 from operator import length_hint
 from typing import TYPE_CHECKING, Any
@@ -26,7 +26,7 @@ from mrtools.task.streams import redirected, text_input
 from mrtools.task.tables import ListTable, Table
 
 if TYPE_CHECKING:
-    from mrtools.task.inlining import Hook
+    from mrtools.task.inlining import Feed, Hook
 
 #: Inlining compiles the hook's file again. This many bytes of input repay each byte of that.
 _INPUT_PER_SOURCE = 100
@@ -43,6 +43,7 @@ class Script:
     def __init__(self, context: TaskContext, role: RoleName) -> None:
         self.context, self.role = context, role
         self._function: str = role
+        self._is_raw = role == "mapper" and bool(context.raw_input)
         self._current: tuple[Records, Iterator[Any]] | None = None
         self._inlined_hook: Hook | None = None
         self._stderr = LineAssembler("stderr")
@@ -72,7 +73,7 @@ class Script:
         same_keys = self.context.keys_are_encoded and self.reads.json is self.writes.json
         hook = self._inlined(has_key_texts=same_keys)
         batches = regroup(tables, self.reads, key_texts=bool(hook and hook.takes_key_texts))
-        self._run(batches, self.encoder(deliver), hook)
+        self._run([batches], self.encoder(deliver), hook)
 
     def run_groups(
         self, batches: Iterable[Records], encoded: bool, deliver: Callable[[bytes], object]
@@ -83,7 +84,7 @@ class Script:
             load = self.reads.load_lines
             assert load
             batches = (Records(load(to_block(keys)), values) for keys, values, _ in batches)
-        self._run(batches, self.encoder(deliver), hook)
+        self._run([batches], self.encoder(deliver), hook)
 
     def encoder(self, deliver: Callable[[bytes], object]) -> Encoder:
         """Return a sink that passes blocks of lines to *deliver*."""
@@ -111,13 +112,26 @@ class Script:
 
     def run(self, blocks: Iterator[bytes], sink: Sink) -> None:
         """Run on blocks of lines, and close *sink*."""
-        if not self.owns_streams:
-            self._run(self._decode(blocks), sink, self._inlined(has_key_texts=False))
-            return
-        with self._running(sink.write):
-            sys.stdin = text_input(blocks)
-            getattr(self.job, f"run_{self.role}")(self.context.step.number)
+        context = self.context
+        if self.role == "mapper" and context.turns and context.apart:
+            for own in context.turns:
+                context.apart(partial(self._run_alone, own), sink.write)
+                sink.end_turn()
             sink.close()
+        elif self.owns_streams:
+            with self._running(sink.write):
+                sys.stdin = text_input(blocks)
+                getattr(self.job, f"run_{self.role}")(context.step.number)
+                sink.close()
+        else:
+            self._run(self._turns(blocks), sink, self._inlined(has_key_texts=False))
+
+    def _run_alone(self, blocks: Iterator[bytes], deliver: Callable[[bytes], object]) -> None:
+        """Take one file's turn, in a process that takes no other."""
+        if self.context.raw_input:
+            self.job.options.args[-2:] = self.context.raw_input
+        self.hooks = self.job.steps()[self.context.step.number]  # it may open a file for them
+        self._run([self._decode(blocks)], self.encoder(deliver), None)
 
     def _inlined(self, *, has_key_texts: bool) -> Hook | None:
         # Batches on the map side decide where spills fall, so must not depend on earlier tasks.
@@ -127,23 +141,45 @@ class Script:
             return None
         from mrtools.task.inlining import inline
 
-        return inline(self.hooks[self.role], self.writes, longest, has_key_texts=has_key_texts)
+        hook = self.hooks["mapper_raw" if self._is_raw else self.role]
+        return inline(hook, self.writes, longest, has_key_texts=has_key_texts)
 
-    def _run(self, batches: Iterable[Records], sink: Sink, hook: Hook | None) -> None:
-        self.sink, self._inlined_hook, role = sink, hook, self.role
+    def _run(self, turns: Iterable[Iterable[Records]], sink: Sink, hook: Hook | None) -> None:
+        self.sink, self._inlined_hook = sink, hook
+        inlined = hook.feeding(sink) if hook else None
         with self._running(self._print):
-            self._print(bytes(self._early_output))
-            if overrides(self.job, PAIRS_METHODS[role]):
-                method = getattr(self.job, PAIRS_METHODS[role])
-                sink.consume(method(self._flattened(batches), step_num=self.context.step.number))
-            else:
-                self._call(f"{role}_init")
-                if role == "mapper" and self.context.raw_input:
-                    self._call("mapper_raw", *self.context.raw_input)
-                else:
-                    self._call_for_each(batches)
-                self._call(f"{role}_final")
+            for batches in turns:
+                if self._early_output:
+                    self._print(bytes(self._early_output))
+                self._call_hooks(batches, inlined)
             sink.close()
+
+    def _call_hooks(self, batches: Iterable[Records], inlined: Feed | None) -> None:
+        role = self.role
+        if overrides(self.job, PAIRS_METHODS[role]):
+            method = getattr(self.job, PAIRS_METHODS[role])
+            self.sink.consume(method(self._flattened(batches), step_num=self.context.step.number))
+            return
+        self._call(f"{role}_init")
+        if self._is_raw:
+            self._call("mapper_raw", self.context.raw_input, inlined)
+        else:
+            self._call_for_each(batches, inlined)
+        self._call(f"{role}_final")
+
+    def _turns(self, blocks: Iterator[bytes]) -> Iterator[Iterator[Records]]:
+        """Yield the records of *blocks* or, if files take turns in this task, those of each."""
+        if not (self.role == "mapper" and self.context.turns):
+            yield self._decode(blocks)
+            return
+        from mrtools.task.renewal import Renewal
+
+        renew = Renewal(self.job, self.hooks)
+        for own in self.context.turns:
+            renew(self.context.raw_input)
+            yield self._decode(own)
+            self.sink.end_turn()
+            self.context.report(self._stderr.finish())
 
     def _decode(self, blocks: Iterator[bytes]) -> Iterator[Records]:
         context = self.context
@@ -155,15 +191,17 @@ class Script:
             return self.job.read_records(blocks, context.split)  # type: ignore[no-any-return]
         return self.reads.decode_all(blocks)
 
-    def _call(self, hook: str, *args: str) -> None:
+    def _call(self, hook: str, args: Any = (), inlined: Feed | None = None) -> None:
         if self.hooks[hook]:
             self._function = hook
-            self.sink.consume(self.hooks[hook](*args) or ())
+            if inlined:
+                inlined([args])
+            else:
+                self.sink.consume(self.hooks[hook](*args) or ())
             self._function = self.role
 
-    def _call_for_each(self, batches: Iterable[Records]) -> None:
-        function, hook = self.hooks[self.role], self._inlined_hook
-        inlined = hook and hook.feeding(self.sink)
+    def _call_for_each(self, batches: Iterable[Records], inlined: Feed | None) -> None:
+        function = self.hooks[self.role]
         for records in batches:
             values = records.values if self.role == "mapper" else map(iter, records.values)
             with self._tracking(records) as keys:

@@ -46,6 +46,10 @@ class Sink:
         """Take bytes that the job printed."""
         raise NotImplementedError
 
+    def end_turn(self) -> None:
+        """End any line that the job has begun to print, as more of the task is to come."""
+        self.close()
+
     def close(self) -> None:
         raise NotImplementedError
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from mrtools.records import acceleration
@@ -34,9 +35,11 @@ class _Standard(Json):
 
     def _load_array(self, data: bytes) -> Any:
         if acceleration.repays(len(data)):
-            from mrtools.task import msgspec_json
+            import msgspec
 
-            return msgspec_json.load(data) or super()._load_array(data)
+            # It refuses NaN, infinities and lone surrogates, besides what is bad.
+            with suppress(msgspec.DecodeError, UnicodeError):
+                return msgspec.json.decode(data)
         return super()._load_array(data)
 
 

@@ -37,8 +37,8 @@ class Table(Protocol):
     def sorted(self) -> Table:
         """Return the lines in the step's order. Those that tie keep theirs."""
 
-    def dealt(self, partitions: int) -> Iterator[tuple[int, Table]]:
-        """Yield the lines of each partition that has any, in the order that they have here."""
+    def dealt(self, partitions: int) -> dict[int, list[bytes]]:
+        """Return blocks of the lines of each partition that has any, in their order here."""
 
     def pieces(self) -> Iterator[Table]:
         """Yield the lines in pieces small enough to decode within the CPU's cache."""
@@ -50,8 +50,8 @@ class Table(Protocol):
 
     def census(self, largest: int) -> Census: ...
 
-    def has_values(self) -> bool:
-        """Return whether it is plain at a glance that every line has a value."""
+    def rejoined(self, joiner: str | None) -> bytes:
+        """Return the lines with *joiner* between key and value, as Framing.rejoin() does."""
 
     def keys(self) -> bytes:
         """Return the key of each group, as a block of lines."""
@@ -88,10 +88,9 @@ class ListTable:
             deque(map(list.sort, ordered), maxlen=0)
         return ListTable(to_block(chain.from_iterable(ordered)), self._layout)
 
-    def dealt(self, partitions: int) -> Iterator[tuple[int, Table]]:
+    def dealt(self, partitions: int) -> dict[int, list[bytes]]:
         assigned = self._layout.partitioner.assign(self._columns[0], partitions)
-        for partition, lines in piles(self._block, assigned).items():
-            yield partition, ListTable(to_block(lines), self._layout)
+        return {number: [to_block(lines)] for number, lines in piles(self._block, assigned).items()}
 
     def pieces(self) -> Iterator[Table]:
         return (ListTable(block, self._layout) for block in in_pieces(self._block))
@@ -107,8 +106,8 @@ class ListTable:
         chosen = 0, len(sizes) - 1, *nlargest(largest, range(len(sizes)), key=sizes.__getitem__)
         return Census(sum(sizes), len(sizes), {group: sizes[group] for group in chosen})
 
-    def has_values(self) -> bool:
-        return self._layout.map_output.finds_values_in(self._block)
+    def rejoined(self, joiner: str | None) -> bytes:
+        return self._layout.map_output.rejoin(self._block, joiner)
 
     def keys(self) -> bytes:
         return to_block(map(self._columns[0].__getitem__, self._starts))

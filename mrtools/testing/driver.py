@@ -108,7 +108,7 @@ class _LoneTask(Task):
         lines = b"".join(_line(record, reader) + b"\n" for record in self.records)
         output: list[bytes] = []
         if self.role == "mapper":
-            context.split = Split("the data", data=lines)
+            context.split = Split("the data", data=[lines])
             run_role(context, self.role, filter(None, [lines]), output.append, script)
         else:
             tables = [ListTable(lines, self.step.layout).sorted()] if lines else []

@@ -72,10 +72,13 @@ class Reading:
             batches = self._format.read(blocks, self._split, self._rejects, task.context.warn)
         else:
             batches = decode_lines(task.reads, blocks, self._rejects)
-        if not self._on_batch:
-            yield from batches
-            return
-        for _, values, lines in batches:
+        task.context.records_read = task.context.records_read or 0
+        for batch in batches:
+            _, values, lines = batch
+            task.context.records_read += len(values)
+            if not self._on_batch:
+                yield batch
+                continue
             for pairs in salvage(self._on_batch, values, lines, self._rejects):
                 yield Records([None], [_Mapped(pairs)], lines[:1] or [0])
 

@@ -182,6 +182,52 @@ def test_counting_agrees_whatever_comes_between(usual, odd, args):
     assert sorted(map(repr, result)) == through_mrjob(Counting, lines)[0]
 
 
+class Listing(MRJob):
+    """Each line is a JSON list of pairs, or else a record to print."""
+
+    def mapper(self, _, line):
+        if "\t" in line:
+            print(line)
+        else:
+            yield from json.loads(line)
+
+    def reducer(self, key, values):
+        yield key, list(values)
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(
+        st.lists(st.tuples(st.sampled_from(["a", "é", None]), st.just(1) | values), max_size=9)
+        | st.lists(st.tuples(st.integers(2, 30), st.just(1)), max_size=9)
+        | st.just('"a"\t[1,\t2]'),
+        max_size=8,
+    ),
+    st.integers(0, 3),
+    st.sampled_from([[], ["--memory=2K"], ["-Dmapreduce.job.reduces=2"]]),
+)
+def test_values_keep_their_order_however_they_are_held(tmp_path, records, cut, args):
+    lines = [each if isinstance(each, str) else json.dumps(each) for each in records]
+    paths = [tmp_path / "first", tmp_path / "second"]
+    for path, own in zip(paths, (lines[:cut], lines[cut:])):
+        path.write_text("".join(f"{line}\n" for line in own))
+    expected = collections.defaultdict(list)
+    for line in lines:
+        for key, value in [("a", [1, 2])] if "\t" in line else json.loads(line):
+            expected[key].append(value)
+    with accelerated():
+        result = mrtools.run(Listing, paths, ["-r", "inline", *args])
+    assert sorted(map(repr, result)) == sorted(map(repr, expected.items()))
+
+
+@pytest.mark.parametrize("printed", ["1,2", "oops"])
+def test_a_bad_line_is_named_among_packed_values(printed):
+    lines = [json.dumps([("a", number) for number in range(50)]), f'"a"\t{printed}']
+    with accelerated(), pytest.raises(ValueError) as raised:
+        mrtools.run(Listing, lines, ["-r", "inline"])
+    assert f"\\t{printed}" in str(raised.value.__cause__)
+
+
 numbers = st.floats() | st.floats(-1e-3, 1e-3) | st.floats(1e15, 1e22) | st.integers()
 ordinary = st.recursive(
     st.none()

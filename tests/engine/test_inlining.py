@@ -1,8 +1,10 @@
 """An inlined hook gives what the generator would, and one that might not is left alone."""
 
+import inspect
 import json
 import linecache
 import runpy
+import sys
 import tracemalloc
 from functools import wraps
 from textwrap import indent
@@ -63,6 +65,7 @@ others = st.sampled_from([
 ])  # fmt: skip
 statements = st.sampled_from([
     "if value:\n{}", "if not value:\n{}", "for item in value:\n{}", "for _ in 'ab':\n{}",
+    "for item in value:\n{}\n if item == 3: break\nelse: GIVE(key, 0)",
     "try:\n{}\nexcept Exception: return", "try: local\nexcept NameError:\n{}",
     "try:\n{}\nfinally: grown()", "with suppress(TypeError, NameError):\n{}",
 ])  # fmt: skip
@@ -178,13 +181,21 @@ def test_a_decorator_is_not_skipped():
     assert not inline(wraps(hook)(lambda key, value: ()), codec)
 
 
-def test_one_record_may_give_more_than_fits_in_memory(hook_of):
+@pytest.mark.parametrize(
+    ("body", "records", "items"),
+    [
+        ("for i in value: yield key, 'x' * i", 1, 500),
+        ("for i in value:\n yield key, 'x' * i\n return", 500, 1),
+        ("yield key, 'x' * value[0]\nyield key, 1", 500, 1),
+    ],
+)
+def test_a_hook_may_give_more_than_fits_in_memory(hook_of, body, records, items):
     codec = codec_of(JSON.write)
-    hook = inline(hook_of("for i in value: yield key, 'x' * i"), codec)
+    hook = inline(hook_of(body), codec)
     run = hook.feeding(Encoder(codec, len))
     tracemalloc.start()
     with accelerated(False):
-        run([("key", [100_000] * 500)])
+        run([("key", [100_000] * items)] * records)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10_000_000
@@ -222,3 +233,27 @@ def test_a_failure_is_told_as_if_nothing_were_inlined(line, expected):
     message = str(raised.value.__cause__)
     assert [text for text in expected if text not in message] == []
     assert "mrtools_" not in message
+
+
+class WholeFile(MRJob):
+    def mapper_raw(self, path, uri):
+        with open(path) as file:
+            for line in file:
+                yield self.inlined(), 1 // int(line)
+
+    def inlined(self):
+        return not sys._getframe(1).f_code.co_flags & inspect.CO_GENERATOR
+
+    def reducer(self, key, values):
+        yield key, sum(values)
+
+
+def test_mapper_raw_is_inlined_too(tmp_path):
+    path = tmp_path / "numbers"
+    path.write_text("1\n" * 600_000)
+    assert list(mrtools.run(WholeFile, path)) == [(True, 600_000)]
+    path.write_text("1\n" * 600_000 + "0\n")
+    with pytest.raises(ZeroDivisionError) as raised:
+        mrtools.run(WholeFile, path)
+    assert "in mapper_raw" in str(raised.value.__cause__)
+    assert f"Input: {path}" in str(raised.value.__cause__)

@@ -63,6 +63,10 @@ def seen(table):
     return *columns, table.sizes(), table.key(-1), table.size, table.census(2)
 
 
+def hands(table, partitions):
+    return {number: b"".join(blocks) for number, blocks in table.dealt(partitions).items()}
+
+
 @settings(max_examples=600)
 @given(blocks(), layouts, st.integers(2, 300), st.sampled_from([1, 5]))
 def test_arrays_sort_and_deal_as_lists_do(block, layout, partitions, few):
@@ -73,15 +77,9 @@ def test_arrays_sort_and_deal_as_lists_do(block, layout, partitions, few):
         expected, found = ListTable(block, layout).sorted(), ArrayTable.of(block, layout).sorted()
         assert seen(found) == seen(expected)
         assert b"".join(piece.block() for piece in found.pieces()) == expected.block()
-        assert {number: seen(part) for number, part in found.dealt(partitions)} == {
-            number: seen(part) for number, part in expected.dealt(partitions)
-        }
-        unsorted = (
-            table.dealt(partitions)
-            for table in (ListTable(block, layout), ArrayTable.of(block, layout))
-        )
-        one, other = ({number: part.block() for number, part in dealt} for dealt in unsorted)
-        assert one == other
+        assert hands(found, partitions) == hands(expected, partitions)
+        unsorted = ArrayTable.of(block, layout), ListTable(block, layout)
+        assert hands(unsorted[0], partitions) == hands(unsorted[1], partitions)
     assert expected.ranks() == sorted(ListTable(block, layout).ranks())
 
 
@@ -113,16 +111,13 @@ def written(path, pieces, layout):
 @given(st.lists(blocks(), min_size=1, max_size=7), layouts, st.booleans())
 def test_merging_equals_sorting_everything(tmp_path, pieces, layout, fast):
     runs = written(tmp_path / "runs", pieces, layout)
-    with (
-        (tmp_path / "scratch").open("wb") as scratch,
-        patch("mrtools.engine.merge._FEW_RUNS", 2),
-        accelerated(fast),
-    ):
-        tables = Merger(layout, 1).merge(runs, scratch)
+    scratch = str(tmp_path / "scratch")
+    with patch("mrtools.engine.merge._FEW_RUNS", 2), accelerated(fast):
+        tables = Merger(layout, 1, scratch).merge(runs)
         merged = b"".join(table.block() for table in tables)
         with (tmp_path / "unsorted").open("wb") as file:
             unsorted = [write_run(file, [piece]) for piece in pieces]
-        tables = Merger(layout, 3000).sort(unsorted, scratch)
+        tables = Merger(layout, 3000, scratch).sort(unsorted)
         assert b"".join(table.block() for table in tables) == merged
     assert merged == ListTable(b"".join(pieces), layout).sorted().block()
 

@@ -113,6 +113,11 @@ def test_compressed_files_and_stdin_are_read(shell):
     assert shell.run(*command, "t.csv.gz").stdout == shell.run(*command, stdin=CLEAN).stdout == SUMS
 
 
+def test_the_summary_counts_rows_and_not_lines(shell):
+    shell.write("in.csv", 'name,note\na,"two\nlines"\n\nb,one\n')
+    assert "2 records in" in shell.run("run", "sample", "--size", "5", "in.csv").stderr
+
+
 def test_an_open_quote_is_never_skipped_with_the_rows_that_it_swallows(tmp_path):
     with pytest.raises(MrtoolsError, match="line 4: The quotes"):
         sums(write(tmp_path, "t.csv", CLEAN.replace("x", '"x')), "--max-bad-records", 9)

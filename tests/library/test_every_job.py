@@ -4,7 +4,7 @@ import pytest
 
 from mrtools.cli.jobs import job_names
 from mrtools.cli.scripts import library_job
-from tests.library.support import COMMANDS, write, write_inputs
+from tests.library.support import COMMANDS, INPUTS, output, write, write_inputs
 from tests.support import MRTOOLS
 
 
@@ -27,6 +27,20 @@ def test_help_explains_a_job(name, capsys):
 def test_mrtools_check_finds_nothing(shell, name):
     write_inputs(shell.home)
     assert shell.run("check", *COMMANDS[name].split()).returncode == 0
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_small_files_give_the_same_whether_or_not_they_share_tasks(tmp_path, monkeypatch, name):
+    for file, make in INPUTS.items():
+        (folder := tmp_path / file).mkdir()
+        lines = make()
+        header = lines[:1] if file.endswith(".csv") else []
+        for number in range(5):
+            write(folder, f"{number}-{file}", header + lines[len(header) + number :: 5])
+    monkeypatch.chdir(tmp_path)
+    apart = output(*COMMANDS[name].split())
+    monkeypatch.setattr("mrtools.engine.schedule._MANY_FILES", 1)
+    assert sorted(output(*COMMANDS[name].split()).splitlines()) == sorted(apart.splitlines()) != []
 
 
 #: Prints the peak memory, in MB, of the largest process of a command.

@@ -57,16 +57,25 @@ def test_keys_follow_what_load_gives(tmp_path):
         assert CONF.extend(load=lambda data=data: data).run(echo) == expected
 
 
+@pytest.mark.parametrize("form", [iter, list])
 @pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_many_splits_and_a_key_with_many_values(monkeypatch, method):
+def test_many_splits_and_a_key_with_many_values(monkeypatch, method, form):
     monkeypatch.setenv("MRTOOLS_START_METHOD", method)
-    conf = mapred.configuration(lambda: (f"{n}" for n in range(150_000)), args=["--memory=4M"])
+    conf = mapred.configuration(lambda: form(map(str, range(150_000))), args=["--memory=4M"])
 
     def spread(_, pairs, emit):
         mapred.each(pairs, lambda _, pair: emit(*pair))
 
     found = conf.run(lambda index, text, emit: emit(None, (index, text)), spread)
     assert found == [(n, str(n)) for n in range(150_000)]
+
+
+def test_a_task_does_not_see_what_another_did_to_the_data():
+    def mark(index, shared, emit):
+        emit(shared.setdefault("first", index), None)
+
+    conf = mapred.configuration(lambda: [{"pad": "x" * 3000}] * 4000, args=["--num-cores=1"])
+    assert len(conf.run(mark)) > 1
 
 
 def test_what_is_emitted_is_as_it_was_then():

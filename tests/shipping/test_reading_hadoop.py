@@ -55,3 +55,10 @@ def test_a_task_that_was_retried_is_not_blamed_for_another_ones_death():
     )
     assert "too much memory (2.1 GB of 2 GB" in failure.explain(log, [retried])
     assert failure.explain(log.replace("_m_1", "_m_0"), [retried]) == "KeyError"
+
+
+def test_another_tasks_report_waits_until_no_more_can_come():
+    retried = f"{failure.REPORT_START} attempt_1_12345_m_0_0\nKeyError\n{failure.REPORT_END}\n"
+    log = "Job job_1_12345 failed with state FAILED due to: Task failed task_1_12345_m_1\n"
+    assert failure.explain(log, [retried], are_all=False) is None
+    assert failure.explain(log, [retried], are_all=True) == "KeyError"

@@ -4,11 +4,12 @@ import gzip
 import json
 import signal
 import sys
-import time
 import zipfile
 
 import psutil
 import pytest
+
+from tests.support import wait_until
 
 LAST_VALUE = """
     def mapper(self, _, line):
@@ -240,9 +241,7 @@ def test_a_signal_leaves_nothing_behind(shell, ending):
     shell.job(using(f"open({str(started)!r}, 'w') and time.sleep(60)"))
     shell.write("in.txt", LINES)
     process = shell.start("check", "job.py", "in.txt")
-    while not started.exists():
-        assert process.poll() is None
-        time.sleep(0.02)
+    wait_until(started.exists)
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(ending)
     process.communicate(timeout=20)

@@ -26,13 +26,14 @@ class Logs:
         names = [*self._s3.names(own_copy)] or self._under(f"steps/{step_id}/")
         return self._text(name for name in names if "controller" not in name.rpartition("/")[2])
 
-    def task_failure(self, log: str, reports_uri: str) -> str | None:
+    def task_failure(self, log: str, reports_uri: str, *, are_all: bool) -> str | None:
         """Return why a step failed, from the tasks' own reports or else their containers' logs."""
         if cause := failure.explain(log, map(self._read, self._s3.names(f"{reports_uri}/"))):
             return cause
         job_id = job_log.job_id(log)
         names = self._under(f"containers/application{job_id[3:]}/") if job_id else []
-        return failure.explain(log, (self._read(name) for name in names if "/stderr" in name))
+        texts = (self._read(name) for name in names if "/stderr" in name)
+        return failure.explain(log, texts, are_all=are_all)
 
     def bootstrap_failure(self, reason: str) -> str | None:
         """Return the end of what the bootstrap action that *reason* blames wrote to stderr."""

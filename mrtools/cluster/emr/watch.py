@@ -56,7 +56,7 @@ class Watch:
                 return read() if self._settings.read_logs else None
             except (ClientError, ClusterError):
                 return None  # the logs of someone else's cluster need not be ours to read
-        counters = self._await_logs(read)
+        counters = self._await_logs(lambda _: read())
         if counters is None:
             raise ClusterError(f"{leg.title} left no counters in S3, and the job needs them.")
         return counters
@@ -76,26 +76,27 @@ class Watch:
     def _cause(self, leg: Leg, step: Json, cluster: Json) -> str | None:
         logs, reason = self._logs(), _reason(step, cluster)
         if _change(cluster).get("Code") == "BOOTSTRAP_FAILURE":
-            stderr = self._await_logs(lambda: logs.bootstrap_failure(reason), reason)
+            stderr = self._await_logs(lambda _: logs.bootstrap_failure(reason), reason)
             return stderr and f"{reason}\n{stderr}"
         if step["Status"]["State"] != "FAILED":
             return None
 
-        def read() -> str | None:
+        def read(are_all: bool) -> str | None:
             log = logs.of_step(step["Id"], own_log(leg))
-            cause = logs.task_failure(log, leg.reports)
+            cause = logs.task_failure(log, leg.reports, are_all=are_all)
             if cause is None and job_log.failed_without_a_task(log):
                 return f"{reason}\n{failure.complaints(log)}"
             return cause
 
         return self._await_logs(read, reason)
 
-    def _await_logs(self, read: Callable[[], T | None], meanwhile: str = "") -> T | None:
+    def _await_logs(self, read: Callable[[bool], T | None], meanwhile: str = "") -> T | None:
+        """Return what *read* finds. It is told whether this is its last look."""
         deadline = time.monotonic() + _LOG_DELAY_SECONDS
         while True:
-            is_final = _has_ended(self._cluster.describe()) or not self._logs().uri
-            found = read()
-            if found is not None or is_final or time.monotonic() > deadline:
+            has_ended = _has_ended(self._cluster.describe())
+            is_final = has_ended or not self._logs().uri or time.monotonic() > deadline
+            if (found := read(is_final)) is not None or is_final:
                 return found
             if meanwhile:
                 self._say(f"{meanwhile}\nWaiting up to 7 minutes for its logs; Ctrl-C stops.")

@@ -20,6 +20,8 @@ from mrtools.task.inlining.syntax import OURS
 from mrtools.task.jsontext import SCALARS
 from mrtools.task.sinks import Sink
 
+#: Runs a hook on records.
+Feed = Callable[[Iterable[Pair]], object]
 #: The job may have given these names another meaning.
 _BUILTINS = (type, len, str, bytes, memoryview, tuple, list, BaseException)
 _FIXED = {"scalars": SCALARS, **{builtin.__name__: builtin for builtin in _BUILTINS}}
@@ -55,7 +57,7 @@ class Hook:
         #: It only hands its key on, so that need be neither decoded nor encoded again.
         self.takes_key_texts = compiled.takes_key_texts
 
-    def feeding(self, sink: Sink) -> Callable[[Iterable[Pair]], object]:
+    def feeding(self, sink: Sink) -> Feed:
         """Return a function that runs the hook on records, and leaves its pairs in *sink*."""
         original, compiled, json = self._original, self._compiled, self._codec.json
         sink.constant = compiled.constant

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
-from mrtools.plan.effects import nested_code
+from mrtools.plan.bytecode import nested_code
 from mrtools.task.inlining.syntax import OURS, parsed
 
 

@@ -41,12 +41,13 @@ except $BaseException as $error:
     $errors.append($error)
     return $errors
 """
-#: A list's items take no more room as keys, so there the batch may overflow.
+#: One look at the batch serves for a list that is short, or whose items are the keys and so take
+#: no more room.
 _QUICK_IF_LIST = """
 $items = ...
-if $type($items) is $list:
-    for _ in $items: ...
+if $type($items) is $list{}: $items
 """
+_IS_SHORT = " and $len($items) <= $batch"
 
 
 class Writes(Enum):
@@ -86,7 +87,14 @@ class Rewriter:
         return yields == len(self._pairs) > 0
 
     def rewritten(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        return [new for statement in body for new in self._rewritten(statement)]
+        new: list[ast.stmt] = []
+        for statement, following in zip(body, [*body[1:], None]):
+            if statement in self._pairs:
+                last = following not in self._pairs or self._catches
+                new += self._appending(statement, _FLUSH_IF_FULL if last else "")
+            else:
+                new += self._with_checks(statement)
+        return new
 
     def _is_only_in_pairs(self, parameter: str) -> bool:
         return ast.dump(self._function).count(repr(parameter)) == len(self._pairs) + 1
@@ -106,22 +114,34 @@ class Rewriter:
             return node.value.elts
         return []
 
-    def _rewritten(self, statement: Any) -> list[ast.stmt]:
-        if statement in self._pairs:
-            return self._appending(statement, _FLUSH_IF_FULL)
+    def _with_checks(self, statement: ast.stmt) -> list[ast.stmt]:
         new = with_blocks(statement, self.rewritten)
-        if not (isinstance(new, ast.For) and self._hands_items_on(statement)):
+        is_innermost = isinstance(new, ast.For) and count(statement, ast.For, ast.While) == 1
+        if not is_innermost or self._pairs.keys().isdisjoint(ast.walk(statement)):
             return [new]
-        start, choice = parsed(_QUICK_IF_LIST, statement)
-        quick, choice.orelse = choice.body[0], [new]
-        start.value, new.iter = new.iter, quick.iter
-        quick.target, quick.body = new.target, self._appending(statement.body[0])
-        choice.body += parsed(self._guarded(_FLUSH_IF_FULL), statement)
+        condition = "" if self._hands_items_on(statement) else _IS_SHORT
+        start, choice = parsed(_QUICK_IF_LIST.format(condition), statement)
+        quick = with_blocks(statement, self._without_checks)
+        start.value = new.iter
+        new.iter = quick.iter = choice.body[0].value
+        choice.body = [*parsed(self._guarded(_FLUSH_IF_FULL), statement), quick]
+        choice.orelse = [new]
         return [start, choice]
+
+    def _without_checks(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        return [
+            new
+            for statement in body
+            for new in (
+                self._appending(statement)
+                if statement in self._pairs
+                else [with_blocks(statement, self._without_checks)]
+            )
+        ]
 
     def _hands_items_on(self, loop: Any) -> bool:
         pair = self._pairs.get(loop.body[0])
-        if not pair or loop.body[1:] or loop.orelse or self._writes is Writes.UNKNOWN:
+        if not pair or loop.body[1:] or self._writes is Writes.UNKNOWN:
             return False
         return (
             isinstance(loop.target, ast.Name)
