@@ -146,28 +146,34 @@ def peak(command: Sequence[object]) -> tuple[float, int]:
     return round(seconds, 2 if seconds < 10 else 1), round(max(sizes) / 1e6)
 
 
+def _rounds(seconds: float) -> int:
+    """Return how often to run the close contenders, if the fastest peer takes *seconds*."""
+    return 1 if seconds > 20 else min(max(round(5 / seconds), 3), 10)
+
+
 def measure(workload: Workload, only_ours: bool = False) -> dict[str, object]:
     """Return each contender's best time, and the ratio of the fastest peer's to ours."""
+    contenders = [each for each in workload.contenders if each.kind == "ours" or not only_ours]
     seconds, answers, known = {}, {}, {}
-    for contender in workload.contenders:
-        if only_ours and contender.kind != "ours":
-            continue
+
+    def run(contender: Contender) -> None:
         with tempfile.TemporaryDirectory(prefix="bench-") as name:
-            # Short runs are repeated, for ours and peers alike, until about 3 s are spent.
-            times = [_run(contender, workload.clock, Path(name))]
-            while sum(times) < 3 and len(times) < 10:
-                times.append(_run(contender, workload.clock, Path(name)))
-            seconds[contender.name] = round(min(times), 3)
-            if contender.kind != "limit" and not only_ours and workload.contenders[1:]:
+            taken = round(_run(contender, workload.clock, Path(name)), 3)
+            if contender.name not in seconds and contender.kind != "limit" and contenders[1:]:
                 answers[contender.name] = _digest(Path(name), contender.parse, known)
+        seconds[contender.name] = min(taken, seconds.get(contender.name, taken))
+
+    def best(kind: str) -> float:
+        return min((seconds[each.name] for each in contenders if each.kind == kind), default=0)
+
+    for contender in contenders:
+        run(contender)
     if len(set(answers.values())) > 1:
         raise RuntimeError(f"{workload.name}: the answers differ (lines, hash): {answers}")
-    best = {
-        kind: min(
-            (seconds[c.name] for c in workload.contenders if c.kind == kind and c.name in seconds),
-            default=0,
-        )
-        for kind in ("ours", "peer")
-    }
-    ratio = round(best["peer"] / best["ours"], 2) or None
+    # In turn and equally often, so that a slow spell of the machine favours neither side.
+    to_beat = best("peer") or best("ours")
+    close = [c for c in contenders if c.kind != "peer" or seconds[c.name] <= 1.25 * to_beat]
+    for contender in close * (_rounds(to_beat) - 1):
+        run(contender)
+    ratio = round(best("peer") / best("ours"), 2) or None
     return {"workload": workload.name, "seconds": seconds, "ratio": ratio, "goal": workload.goal}

@@ -12,6 +12,7 @@ from benchmarks.harness import OUT, SCALE, WITH_UJSON, Contender, Workload, cach
 
 WORDS = script("hot_keys")
 ODD = HERE / "shapes" / "odd.py"
+USUAL = HERE / "shapes" / "usual.py"
 _CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопярстувщжыз")
 
 
@@ -53,9 +54,16 @@ def words(name, source, *args, **settings):
     return Workload(name, [ours(WORDS, source, *args, **settings), *dask("hot_keys", source)])
 
 
+def usual(name, kind, *args, source=None):
+    source = source or data.text()
+    return Workload(name, [ours(USUAL, f"--kind={kind}", source, *args), *dask(kind, source)])
+
+
 def odd(name, kind, source):
     args = ODD, f"--kind={kind}", source
-    return Workload(name, [ours(*args), mrjob_local(*args)])
+    # Dask has no protocols.
+    others = dask(kind, source) if kind in ("floats", "hot") else ()
+    return Workload(name, [ours(*args), *others, mrjob_local(*args)])
 
 
 def workloads():
@@ -66,6 +74,15 @@ def workloads():
     yield Workload("python job.py", [alone, *dask("hot_keys", text)])
     yield words("ten times the size", data.text(400))
     yield words("5,000 small files", small_files())
+    yield usual("5,000 small files, an init hook", "hooked", source=small_files())
+    yield usual("5,000 small files, mapper_raw", "whole_files", source=small_files())
+    yield usual("5,000 small files, a global cache", "cached", source=small_files())
+    sampled = USUAL, "--kind=sampled", small_files()
+    peers = *dask("sampled", small_files()), mrjob_inline(*sampled)
+    yield Workload("5,000 small files, a process for each", [ours(*sampled), *peers])
+    per_file = USUAL, "--kind=per_file", small_files()
+    peers = *dask("per_file", small_files(), FILE_BY_FILE="1"), mrjob_inline(*per_file)
+    yield Workload("5,000 small files, a part for each", [ours(*per_file), *peers])
     yield words("one large .gz", packed())
     yield Workload("stdin", [ours(WORDS, stdin=text), *dask("hot_keys", text)])
     yield words(
@@ -75,6 +92,11 @@ def workloads():
     yield words("ujson installed", text, env=WITH_UJSON)
     yield words("200 reducers", text, "-Dmapreduce.job.reduces=200")
     yield words("spawn", text, env={"MRTOOLS_START_METHOD": "spawn"})
+    yield usual("three totals, no combiner", "totals")
+    yield usual("ten commonest words", "commonest")
+    yield usual(
+        "stop words and a logger, 200 reducers", "stop_words", "-Dmapreduce.job.reduces=200"
+    )
     yield odd("floats", "floats", readings())
     yield odd("one hot key", "hot", readings())
     yield odd("PickleProtocol", "pickle", readings())

@@ -4,10 +4,33 @@ import json
 import re
 
 WORD = re.compile(r"[\w']+")
+STOP_WORDS = {"a", "and", "in", "of", "or", "the", "to"}
 
 
 def words(line):
     return WORD.findall(line.lower())
+
+
+def content(path):
+    with open(path, encoding="utf-8") as file:
+        return file.read()
+
+
+def lowered(line):
+    return [word.lower() for word in WORD.findall(line)]
+
+
+def telling_words(line):
+    return [word for word in map(str.lower, WORD.findall(line)) if word not in STOP_WORDS]
+
+
+def measures(line):
+    return [("chars", len(line) - 1), ("words", len(line.split())), ("lines", 1)]
+
+
+def reading(line):
+    sensor, number = line.split(",")
+    return sensor, float(number)
 
 
 def pairs(line):
