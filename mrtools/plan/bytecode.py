@@ -28,7 +28,8 @@ class Summary(NamedTuple):
     sets_enclosed: bool
     #: It changes a container that is not in a local variable.
     mutates: bool
-    imports: bool
+    #: The modules that it imports, with a dot before each that is relative.
+    imports: frozenset[str]
     names: frozenset[str]
 
 
@@ -45,13 +46,22 @@ def summary_of(code: CodeType) -> Summary:
     suspect = dis.opmap["STORE_SUBSCR"] in opcodes or not _MUTATORS.isdisjoint(names)
     mutates = suspect and any(map(_mutates, parts))
     sets_globals = any(dis.opmap[op] in opcodes for op in ("STORE_GLOBAL", "DELETE_GLOBAL"))
-    sets_attributes, imports = (dis.opmap[op] in opcodes for op in ("STORE_ATTR", "IMPORT_NAME"))
+    sets_attributes = dis.opmap["STORE_ATTR"] in opcodes
+    importers = parts if dis.opmap["IMPORT_NAME"] in opcodes else []
+    imports = frozenset(name for part in importers for name in _imported_by(part))
     return Summary(sets_attributes, sets_globals, sets_enclosed, mutates, imports, names)
 
 
 @lru_cache(maxsize=1024)
 def _names_in(code: CodeType) -> frozenset[str]:
     return frozenset(name for part in nested_code(code) for name in part.co_names)
+
+
+def _imported_by(code: CodeType) -> Iterator[str]:
+    ops = [op for op in dis.get_instructions(code) if op.opname != "EXTENDED_ARG"]
+    for level, op in zip(ops, ops[2:]):
+        if op.opname == "IMPORT_NAME":
+            yield "." * bool(level.argval) + op.argval
 
 
 def _mutates(code: CodeType) -> bool:

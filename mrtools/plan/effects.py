@@ -8,6 +8,7 @@ from __future__ import annotations
 import dis
 import os
 import sys
+import types
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import suppress
 from functools import partial
@@ -26,7 +27,10 @@ _CONTEXT_NAMES = {
     *("environ", "getenv", "jobconf_from_env", "getcwd", "getpid"),
     *("seed", "Random", "RandomState", "default_rng"),
 }
-_TASK_NAMES = {*_CONTEXT_NAMES, "running_task", "random", "stdin"}
+_TASK_NAMES = {*_CONTEXT_NAMES, "running_task", "random", "stdin", "import_module", "__import__"}
+# Nodes may have a Python with neither of these.
+_STANDARD_LIBRARY: Set[str] = getattr(sys, "stdlib_module_names", frozenset())
+_LAZY_IMPORT = getattr(types, "LazyImportType", ())
 
 
 def is_among(module: str | None, packages: Set[str]) -> bool:
@@ -69,6 +73,8 @@ def reachable(
             pending.append(item.__self__)
         elif isinstance(item, tuple):
             pending += item[:100]
+        elif isinstance(item, _LAZY_IMPORT) and _is_standard_name(repr(item).split("'")[1]):
+            pending.append(item.resolve())  # any other might act on being imported here
         elif isinstance(item, FunctionType) and is_among(item.__globals__.get("__name__"), trusted):
             pending += _users_among([*vars(item).values(), *_enclosed(item)], job)
             if item.__name__ == "jobconf_from_env":  # under whatever name it was imported
@@ -118,7 +124,7 @@ def keeps_state(function: object, job: object) -> bool:
     reached = list(reachable([function], job))
     summaries = [summary_of(item.__code__) for item in reached if isinstance(item, FunctionType)]
     shares_container = any(isinstance(item, CONTAINERS) for item in reached)
-    return any(isinstance(item, Iterator) for item in reached) or any(
+    return any(isinstance(item, (Iterator, _LAZY_IMPORT)) for item in reached) or any(
         summary.sets_attributes
         or summary.sets_globals
         or summary.sets_enclosed
@@ -133,11 +139,17 @@ def ignores_its_task(
     """Return whether neither *functions* nor the job's set-up look at the task they are in."""
     for item in reachable([*functions, *overriding_methods(job)], job):
         if isinstance(item, FunctionType):
-            if not names_used(item).isdisjoint({*_TASK_NAMES, *also}):
+            summary = summary_of(item.__code__)
+            imports_unread_code = not all(map(_is_standard_name, summary.imports))
+            if imports_unread_code or summary.names & {*_TASK_NAMES, *also}:
                 return False
-        elif not _is_standard(item):
+        elif item is os.environ or isinstance(item, _LAZY_IMPORT) or not _is_standard(item):
             return False
     return True
+
+
+def _is_standard_name(module: str) -> bool:
+    return is_among(module, _STANDARD_LIBRARY) or is_among(module, LIBRARIES)
 
 
 def _is_standard(item: object) -> bool:

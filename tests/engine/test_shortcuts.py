@@ -45,6 +45,8 @@ def processes_of_three_tasks(shell, method, top, line):
         ("from numpy import seterr as set_up", "set_up(all='raise')", 3),
         ("import logging\nlog = logging.getLogger()", "log.setLevel(5)", 3),
         ("", "import json", 3),
+        ("lazy import re", "re.findall('a', line)", 1),
+        ("lazy from helper import note", "note(line)", 3),
         ("def note(): note.calls += 1\nnote.calls = 0", "note()", 3),
     ],
 )

@@ -238,3 +238,23 @@ def test_forks_read_tables_and_share_a_combiner(tmp_path):
         (tmp_path / f"{number}.csv").write_text(f"name,n\na,{number}\nb,1\n")
     ((parent, total),) = mrtools.run(Table, tmp_path)
     assert parent != os.getpid() and total == sum(range(70)) + 70
+
+
+@pytest.mark.parametrize(
+    ("top", "line"),
+    [
+        ("from helper import name", "pass"),
+        ("lazy from helper import name", "pass"),
+        ("lazy import helper", "name = helper.name"),
+        ("", "from helper import name"),
+        ("import importlib", "name = importlib.import_module('helper').name"),
+        ("from os import environ as own", "name = lambda: own['map_input_file']"),
+        ("lazy from os import environ as own", "name = lambda: own['map_input_file']"),
+    ],
+)
+def test_each_small_file_has_its_name_however_the_job_gets_at_it(shell, top, line):
+    shell.write("helper.py", "import os\ndef name(): return os.environ['map_input_file']")
+    shell.job(f"def mapper(self, _, line):\n    {line}\n    yield name(), line", top)
+    for number in range(70):
+        shell.write(f"in/{number}", "word")
+    assert len(set(shell.run("run", "job.py", "in").stdout.splitlines())) == 70
