@@ -1,11 +1,10 @@
 """The `mrtools` command. Each subcommand is a module with main(argv), imported on demand."""
 
-from __future__ import annotations
-
 import gc
 import sys
 from importlib import import_module
 from types import ModuleType
+lazy from importlib.metadata import version
 
 from mrtools.exits import reporting_failure, show_usage
 
@@ -29,8 +28,6 @@ _USAGE = "\n".join(
 def main() -> int:
     command, *argv = sys.argv[1:] or [""]
     if command == "--version":
-        from importlib.metadata import version
-
         print("mrtools", version("mrtools"))
         return 0
     if command not in _COMMANDS:

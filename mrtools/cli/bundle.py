@@ -4,8 +4,6 @@ Write a job's files, and the Hadoop commands that run it, into the new directory
 that has Hadoop but need not have mrtools, run: DIR/run.sh INPUT... OUTPUT
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from mrtools.cli.scripts import load_job, split_arguments

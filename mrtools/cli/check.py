@@ -10,8 +10,6 @@ These may also follow JOB, unless the job has an option of the same name.
 Exit status: 0, nothing found; 1, findings; 2, the job could not be checked.
 """
 
-from __future__ import annotations
-
 import json
 import shlex
 import sys

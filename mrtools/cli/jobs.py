@@ -3,8 +3,6 @@
 List the jobs that come with mrtools. To have one explained, run: mrtools run NAME --help
 """
 
-from __future__ import annotations
-
 import inspect
 import pkgutil
 

@@ -4,8 +4,6 @@ Run an mrjob script, or a job that `mrtools jobs` lists. With no INPUT it reads 
 no -o it writes to stdout. For all options, run: mrtools run JOB --help
 """
 
-from __future__ import annotations
-
 from mrtools.cli.scripts import split_arguments, start
 from mrtools.exits import show_usage
 

@@ -1,7 +1,5 @@
 """From JOB on a command line to a running script."""
 
-from __future__ import annotations
-
 import os
 import sys
 from importlib import import_module

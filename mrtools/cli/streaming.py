@@ -18,8 +18,6 @@ Streaming flags:
   -cmdenv NAME=value   -file PATH   -jobconf name=value   -lazyOutput
 """
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentTypeError
 

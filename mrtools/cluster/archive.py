@@ -1,7 +1,5 @@
 """Archives named after their contents, so that each is built once."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import tarfile

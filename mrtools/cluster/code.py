@@ -1,12 +1,11 @@
 """The Python code that a job needs on a node that has only Python."""
 
-from __future__ import annotations
-
-import pickle
 import pickletools
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+lazy import cloudpickle
 
 from mrtools.cluster.imports import RUNTIME, files_under, follow_imports, imported_in, locations
 from mrtools.plan.source import JobSource
@@ -54,7 +53,7 @@ def _importable_name(source: JobSource, path: Path) -> tuple[str, Path]:
 
 def _named_in_pickle(source: JobSource) -> list[str]:
     """Return the loaded modules whose names occur in a pickled class, or in its methods."""
-    pickled = pickle.loads(pickle.dumps(source)).pickled
+    pickled = cloudpickle.dumps(source.loaded)
     words = (word for _, word, _ in pickletools.genops(pickled) if isinstance(word, str))
     return [word for word in words if word in sys.modules or _is_module_file(word)]
 

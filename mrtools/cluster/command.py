@@ -1,7 +1,5 @@
 """The arguments of hadoop-streaming.jar for one step."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """A job as files and a script of Hadoop commands, to be submitted without mrtools."""
 
-from __future__ import annotations
-
 import re
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """Why a step failed, from its tasks' reports and Hadoop's log."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from itertools import chain

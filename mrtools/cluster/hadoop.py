@@ -1,13 +1,12 @@
 """Running a job through the `hadoop` command."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from mrjob.job import MRJob
 
 from mrtools.cluster import failure, job_log, paths
 from mrtools.cluster.command import Leg, Route, streaming_args
@@ -20,9 +19,6 @@ from mrtools.cluster.shipment import Shipment
 from mrtools.mrjob_private.hadoop import StockHadoop
 from mrtools.plan.properties import COMPRESS
 from mrtools.signals import uninterrupted
-
-if TYPE_CHECKING:
-    from mrjob.job import MRJob
 
 _REMOVE = ("fs", "-rm", "-r", "-f", "-skipTrash")
 

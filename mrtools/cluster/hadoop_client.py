@@ -1,7 +1,5 @@
 """The `hadoop` command. Each call starts a JVM, so each does as much as it can."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

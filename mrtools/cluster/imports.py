@@ -1,7 +1,5 @@
 """Which modules a job imports, and which of those are the user's own."""
 
-from __future__ import annotations
-
 import ast
 import importlib.util
 import sysconfig

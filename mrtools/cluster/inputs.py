@@ -1,7 +1,5 @@
 """A job's inputs, as its first step is told of them."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """What Hadoop's client prints while it runs a job."""
 
-from __future__ import annotations
-
 import re
 
 from mrtools.plan.steps import Counters

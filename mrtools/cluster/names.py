@@ -35,4 +35,3 @@ class Orders:
     cmdenv: frozenset[str]
     #: The Python that compiled requirements are for, if there are any.
     requirements_python: str | None
-    launcher_python: str

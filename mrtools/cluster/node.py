@@ -10,8 +10,9 @@ from typing import Literal
 
 from mrtools.cluster import names
 from mrtools.cluster.node_input import Container, prepare_input
-from mrtools.errors import MrtoolsError, TaskError
+from mrtools.errors import TaskError
 from mrtools.plan.properties import variable_name
+from mrtools.plan.recompiling import python_version
 from mrtools.task.failures import task_error
 from mrtools.task.node import run_task
 
@@ -30,12 +31,6 @@ def main(shipped: str, scratch: str, role: Literal["mapper", "reducer"]) -> None
 
 def _run(orders: names.Orders, container: Container, role: Literal["mapper", "reducer"]) -> None:
     source = orders.source
-    if source.kind == "pickle" and orders.launcher_python != _python():
-        raise MrtoolsError(
-            f"{source.name} has no file of its own, so it travels as Python "
-            f"{orders.launcher_python} bytecode, which the nodes' Python {_python()} cannot run. "
-            "Move the class into a .py file, or match the versions with --python-bin."
-        )
     if source.path:
         library = __file__.removesuffix("/mrtools/cluster/node.py")
         path = os.path.abspath(source.path.replace(names.LIBRARY, library, 1))
@@ -64,22 +59,24 @@ def _explain(error: Exception, orders: names.Orders) -> str:
             text = text.replace(f'File "{folder}/', 'File "')
     if isinstance(explained.original, ImportError):
         text += "\n" + _import_remedy(explained.original, orders)
+    elif isinstance(explained.original, SyntaxError):
+        text += (
+            f"\nThe nodes run Python {python_version()}. If this needs a newer one, rewrite it, or "
+            "install that on the nodes and name it with --python-bin."
+        )
     return text
 
 
 def _import_remedy(error: ImportError, orders: names.Orders) -> str:
-    if orders.requirements_python not in (None, _python()):
+    python = python_version()
+    if orders.requirements_python not in (None, python):
         return (
             f"The requirements were installed for Python {orders.requirements_python}, but the "
-            f"nodes run {_python()}. Name theirs by its version: --python-bin python{_python()}"
+            f"nodes run {python}. Name theirs by its version: --python-bin python{python}"
         )
     missing = (error.name or "a module").partition(".")[0]
     return (
-        f"The nodes' Python {_python()} lacks {missing}, or has another version of it. List its "
+        f"The nodes' Python {python} lacks {missing}, or has another version of it. List its "
         "package in a requirements file and pass --requirements FILE. If it is your own and is "
         "imported by a computed name, ship it with --py-files."
     )
-
-
-def _python() -> str:
-    return "{}.{}".format(*sys.version_info)

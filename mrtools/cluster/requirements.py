@@ -1,7 +1,5 @@
 """Third-party packages, installed on the launcher into a folder that travels."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 import sys
@@ -9,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mrtools.cluster.failure import ClusterError
+from mrtools.plan.recompiling import python_version
 
 
 @dataclass(frozen=True)
@@ -17,10 +16,12 @@ class Target:
 
     version: str | None = None
     platforms: tuple[str, ...] = ()
+    #: The version is the usual one for such nodes, though tasks run a command of the user's.
+    is_guess: bool = False
 
     @property
     def python(self) -> str:
-        return self.version or "{}.{}".format(*sys.version_info)
+        return self.version or python_version()
 
 
 def version_in(python_bin: list[str]) -> str | None:
@@ -32,7 +33,7 @@ def version_in(python_bin: list[str]) -> str | None:
 def pip_command(requirements: str, target: Target, folder: Path) -> list[str]:
     command = [sys.executable, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     command += ["--no-compile", "--target", str(folder), "--requirement", requirements]
-    if target.platforms or target.python != Target().python:
+    if target.platforms or target.python != python_version():
         # pip can build from source only for the Python that runs it.
         command += ["--only-binary=:all:", "--python-version", target.python]
         command += [f"--platform={platform}" for platform in target.platforms]

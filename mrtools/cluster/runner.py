@@ -1,13 +1,13 @@
 """What the Hadoop and EMR runners share: mrjob's runner interface, and tidying up."""
 
-from __future__ import annotations
-
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Self
+
+lazy from mrjob.job import MRJob
 
 from mrtools.cluster.command import Leg, Route, legs
 from mrtools.cluster.failure import ClusterError
@@ -23,13 +23,7 @@ from mrtools.plan.job import plan_job, print_warning
 from mrtools.plan.options import own_options
 from mrtools.plan.steps import Counters
 from mrtools.signals import terminating_cleanly, uninterrupted
-
-if TYPE_CHECKING:
-    from mrjob.job import MRJob
-
-    from mrtools.mrjob_private.cluster import StockRunner
-
-Self = TypeVar("Self", bound="ClusterRunner")
+lazy from mrtools.mrjob_private.cluster import StockRunner
 
 
 class ClusterRunner(ABC):
@@ -75,7 +69,7 @@ class ClusterRunner(ABC):
             if kinds & {"ALL", "TMP", "LOCAL_TMP"}:
                 self._stock.remove_local_folder()
 
-    def __enter__(self: Self) -> Self:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -1,7 +1,5 @@
 """What mrjob's options say about shipping a job, beyond what is in its plan."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

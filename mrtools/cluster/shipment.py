@@ -4,8 +4,6 @@ They travel under plain names of our own, since Hadoop mangles spaces, commas an
 The task script links each one back to its real name.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import re
@@ -20,6 +18,7 @@ from mrtools.cluster.failure import ClusterError
 from mrtools.cluster.paths import is_plain, is_remote
 from mrtools.cluster.requirements import Target, install
 from mrtools.cluster.task_script import task_script
+from mrtools.plan.portable import portable
 from mrtools.plan.steps import Plan, Shipped, Step
 
 #: Copies a file or directory from the cluster's storage to a local path.
@@ -72,6 +71,7 @@ class Shipment:
 
     def pack(self, requirements: str | None, target: Target, download: Download) -> None:
         """Fill the folder with all that does not depend on the step."""
+        self._source = portable(self._source, None if target.is_guess else target.version)
         self.folder.mkdir(parents=True)
         scratch = self.folder.with_name("gathered")
         scratch.mkdir()
@@ -96,7 +96,6 @@ class Shipment:
             origins=origins,
             cmdenv=frozenset(self._plan.cmdenv),
             requirements_python=self._requirements_python,
-            launcher_python=Target().python,
         )
         path = self.folder / _orders_file(turn)
         path.write_bytes(pickle.dumps(orders, _OLDEST_PICKLE_PROTOCOL))

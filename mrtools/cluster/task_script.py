@@ -5,8 +5,6 @@ interpreter, a crash. Hadoop tells the client only a task's exit status, and tas
 nodes, so a failing task saves its report in the cluster's file system.
 """
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping
 

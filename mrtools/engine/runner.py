@@ -108,8 +108,12 @@ class LocalRunner:
         else:
             python = options["task_python_bin"] or options["python_bin"]
             fresh = bool(plan.setup) or any(name in plan.cmdenv for name in _AT_STARTUP)
-            plan = replace(plan, source=plan.source and plan.source.for_forked_tasks())
-            reuse = bool(plan.source and plan.source.loaded)
+            source = plan.source and plan.source.for_forked_tasks()
+            if source and python:
+                from mrtools.plan.portable import portable
+
+                source = portable(source)
+            plan, reuse = replace(plan, source=source), bool(source and source.loaded)
             executor = default_executor(python, fresh=fresh, reuse=reuse)
         workspace = Workspace(options["local_tmp_dir"])
         self._remove = weakref.finalize(self, workspace.remove)

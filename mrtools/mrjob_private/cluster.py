@@ -1,7 +1,5 @@
 """What mrjob's Hadoop and EMR runners share. We use them to read options, not to run jobs."""
 
-from __future__ import annotations
-
 import re
 import secrets
 import time

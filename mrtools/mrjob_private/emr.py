@@ -1,7 +1,5 @@
 """mrjob's EMR runner: its options, its description of a cluster, and its pools."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """mrjob's Hadoop runner: its options, and its search for Hadoop."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

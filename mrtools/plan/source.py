@@ -42,9 +42,9 @@ class JobSource:
     def __getstate__(self) -> dict[str, object]:
         state = {**vars(self), "loaded": None}
         if self.kind == "pickle" and self.pickled is None:
-            import cloudpickle
+            from mrtools.plan.pickling import pickled_class
 
-            state["pickled"] = cloudpickle.dumps(self.loaded)
+            state["pickled"] = pickled_class(self.loaded)
         return state
 
     def load(self, task_flags: Sequence[str] = ()) -> type[MRJob]:

@@ -27,7 +27,7 @@ def first_words(block: bytes, starts: Ints, sizes: Ints) -> Ints:
     """Return each span's first 8 bytes as an integer that sorts as they do, filled with zeros."""
     windows = _windows(block.ljust(8), ">u8")
     places = np.minimum(starts, len(windows) - 1)
-    words = windows[places].astype(np.uint64)
+    words: Ints = windows[places].astype(np.uint64)
     near_end = np.flatnonzero(places != starts)
     words[near_end] <<= 8 * (starts[near_end] - places[near_end]).view(np.uint64)
     words &= _FIRST_BYTES.take(sizes, mode="clip")

@@ -1,7 +1,5 @@
 """Whether two outputs are the same answer: as multisets of records, allowing for float error."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -73,7 +71,7 @@ def _unmatched(
         candidates = waiting[record.shape]
         for position in reversed(range(len(candidates))[-_NEIGHBOURS:]):
             slack = chain(units, repeat(0))
-            if all(map(_close, record.numbers, candidates[position].numbers, slack)):
+            if all(map(_close, record.numbers, candidates[position].numbers, slack, strict=False)):
                 del candidates[position]
                 break
         else:

@@ -1,7 +1,5 @@
 """Which function is at fault when one move changes the answer, and by which rule."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from mrtools.plan.steps import Plan
@@ -31,7 +29,8 @@ class Blame(NamedTuple):
 
 def first_change(plan: Plan, one: Outcome, other: Outcome, start: int = 0) -> tuple[int, str]:
     """Return the first step from *start* on whose output differs, and its first hook that does."""
-    pairs = [(a, b) for a, b in zip(one.stages, other.stages) if a.step >= start]
+    both = zip(one.stages, other.stages, strict=False)  # a failure cuts a run short
+    pairs = [(a, b) for a, b in both if a.step >= start]
     pairs = pairs or [(one.stages[-1], other.stages[-1])]
     a, b = next((pair for pair in pairs if _differ(*pair)), pairs[-1])
     changed = (hook for hook in _HOOKS if a.digests.get(hook, 0) != b.digests.get(hook, 0))

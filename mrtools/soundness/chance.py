@@ -1,7 +1,5 @@
 """Control of a task's random numbers and clock, so that only a new attempt changes them."""
 
-from __future__ import annotations
-
 import ctypes
 import gc
 import random
@@ -9,7 +7,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable
-from datetime import date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 #: Changes every field of a date and a time.
@@ -62,7 +60,7 @@ def move_clock(attempt: int) -> None:
     time.strftime = lambda text, at=None: format_time(text, at or time.localtime())
     _set_method(date, "today", lambda kind: kind.fromtimestamp(time.time()))
     _set_method(datetime, "now", lambda kind, tz=None: kind.fromtimestamp(time.time(), tz))
-    _set_method(datetime, "utcnow", lambda kind: kind.now(timezone.utc).replace(tzinfo=None))
+    _set_method(datetime, "utcnow", lambda kind: kind.now(UTC).replace(tzinfo=None))
 
 
 def _set_method(kind: type, name: str, method: Callable[..., Any]) -> None:

@@ -1,7 +1,5 @@
 """A whole check of one job, from its instance to the report."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from contextlib import closing

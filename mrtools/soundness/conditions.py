@@ -1,7 +1,5 @@
 """The conditions of one run: a choice for each thing that Hadoop is free to vary."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple

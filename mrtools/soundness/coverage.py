@@ -1,7 +1,5 @@
 """What a check tried, and what its input or the job's settings left untried."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from mrtools.plan.steps import Plan

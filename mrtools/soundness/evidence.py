@@ -1,7 +1,5 @@
 """What a watched task saw, besides its output."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """From a fault on the whole sample to an example of a few lines."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from codecs import BOM_UTF8
@@ -120,7 +118,7 @@ def example_of(sample: Sample, sides: Sequence[Side], judge: Judge) -> Example:
         suffix = " (the records that differ)"
     answers = [
         Answer(side.label + suffix, [decode_text(line) for line in lines], side.outcome.error)
-        for side, lines in zip(sides, outputs)
+        for side, lines in zip(sides, outputs, strict=True)
     ]
     inputs: dict[str, list[str]] = {}
     for number, records in sample.by_file().items():

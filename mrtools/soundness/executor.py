@@ -1,7 +1,5 @@
 """The executor of a check: puts each task in the process that the conditions call for."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -126,6 +124,6 @@ class TrialExecutor(ProcessExecutor):
 def _excuse_idle_reducers(trials: list[TrialTask], results: list[TrialResult]) -> None:
     """Forget failures of reducers that had no input, if more data would have given them some."""
     if sum(result.inner.groups for result in results) > 1:
-        for trial, result in zip(trials, results):
+        for trial, result in zip(trials, results, strict=False):
             if result.error and isinstance(trial.inner, ReduceTask) and not trial.inner.runs:
                 result.error, result.inner = None, Result(output=os.devnull)

@@ -1,7 +1,6 @@
 """Finds what a job inherits on one machine and would lack on a node."""
 
-from __future__ import annotations
-
+import itertools
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -38,7 +37,7 @@ def try_hosts(inquiry: Inquiry) -> None:
     ladder = [replace(base, host=host) for host in hosts]
     if not inquiry.outcome(ladder[0]).error and inquiry.agree(ladder[0], base):
         return
-    for richer, poorer in zip(ladder, ladder[1:]):
+    for richer, poorer in itertools.pairwise(ladder):
         if inquiry.outcome(richer).error or inquiry.agree(richer, poorer):
             continue
         if not is_repeatable(inquiry, base):

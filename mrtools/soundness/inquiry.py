@@ -1,7 +1,5 @@
 """The state of one check: the runs so far, and what they have shown."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from mrtools.soundness.blame import Blame

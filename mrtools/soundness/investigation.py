@@ -1,7 +1,5 @@
 """The order in which a check looks for faults."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from mrtools.errors import MrtoolsError

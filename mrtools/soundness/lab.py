@@ -1,7 +1,5 @@
 """Runs the job on a sample under given conditions, through the engine."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

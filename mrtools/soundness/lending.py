@@ -1,7 +1,5 @@
 """Lends a task's job what only the launcher's, or an earlier task's, would have."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import mrtools.mrjob_private  # noqa: F401  # isort: skip

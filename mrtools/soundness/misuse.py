@@ -1,7 +1,5 @@
 """Faults that a watched task saw for itself, which no schedule could mend."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Makes a task's process like one on a node: without this machine's files and variables."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

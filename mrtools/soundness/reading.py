@@ -1,7 +1,5 @@
 """Faults that show in a job's code, without running it."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import os
@@ -209,7 +207,7 @@ def _dropped_generators(job: MRJob) -> Iterator[Finding]:
 def _calls_as_statements(function: FunctionType) -> list[str]:
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         return []
     calls = [n.value for n in ast.walk(tree) if isinstance(n, ast.Expr)]
     targets = [call.func for call in calls if isinstance(call, ast.Call)]

@@ -1,7 +1,5 @@
 """What a check found, as objects, as text and as JSON."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field

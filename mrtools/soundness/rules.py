@@ -1,7 +1,5 @@
 """The rules that a job can break: what each says, and what to change."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -1,11 +1,9 @@
 """The records that a check runs on: all of a small input, or pieces of a large one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, groupby, islice
+from itertools import accumulate, chain, groupby, pairwise
 from random import Random
 from typing import NamedTuple
 
@@ -63,17 +61,20 @@ def take_sample(
     shares = _fair_shares([_weight(records) if ended else 1 for records, ended in heads])
     heads = [
         (kept, ended and fits)
-        for (records, ended), share in zip(heads, shares)
+        for (records, ended), share in zip(heads, shares, strict=True)
         for kept, fits in [_head(iter(records), share * 1.001)]
     ]
     whole = len(chosen) == len(files) and all(ended for _, ended in heads)
     headed = plan.steps[0].whole_files
     if headed:
-        heads = [(_rows(plan, workspace, f, *head), head[1]) for f, head in zip(chosen, heads)]
+        heads = [
+            (_rows(plan, workspace, f, *head), head[1])
+            for f, head in zip(chosen, heads, strict=True)
+        ]
     beginnings = [records for records, _ in heads]
     scattered = [
         records if ended else _with_windows(plan, file, records, share, Random(seed))
-        for file, (records, ended), share in zip(chosen, heads, shares)
+        for file, (records, ended), share in zip(chosen, heads, shares, strict=True)
     ]
     contents = [scattered] if scattered == beginnings else [scattered, beginnings]
     return [Sample(chosen, _numbered(content), whole, headed) for content in contents]
@@ -141,7 +142,7 @@ def _rows(
     data = b"".join(lines)
     file = InputFile(workspace.spool(_plain_name(file), [data]), len(data), file.argument)
     offsets = [0, *plan.job.record_offsets(file, 1), len(data)]
-    rows = [data[start:end] for start, end in zip(offsets, offsets[1:]) if start < end]
+    rows = [data[start:end] for start, end in pairwise(offsets) if start < end]
     if len(rows) == 1:  # the job allows no cut, so it does not say where its records end
         return lines
     return rows if ended else rows[:-1]
@@ -208,6 +209,6 @@ def _offsets(records: Sequence[Record], cuts: Sequence[int]) -> list[int]:
     ends = accumulate(len(record.data) for record in records)
     return [
         end
-        for end, before, after in zip(ends, records, islice(records, 1, None))
+        for end, (before, after) in zip(ends, pairwise(records), strict=False)
         if any(before.position < cut <= after.position for cut in cuts)
     ]

@@ -1,10 +1,8 @@
 """The engine's schedule, making the choices that some conditions name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -105,7 +103,7 @@ class VariedSchedule(Schedule):
             places = range(2, size) if count == 2 else range(1, size)
             cuts = random.sample(places, min(count - 1, max(len(places) - count + 2, 0)))
             bounds = [0, *sorted(cuts or [size - 1 or 1]), size]
-            for piece, start, end in zip(pieces, bounds, bounds[1:]):
+            for piece, (start, end) in zip(pieces, pairwise(bounds), strict=False):
                 piece += lines[start:end]
         return list(map(to_block, pieces))
 

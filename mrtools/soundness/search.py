@@ -1,7 +1,5 @@
 """Tries each schedule, and tracks a changed answer down to the one choice that changed it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

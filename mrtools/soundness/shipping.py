@@ -1,7 +1,5 @@
 """What the tasks of a check are given: the same code that a cluster would be sent."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import shutil

@@ -1,16 +1,12 @@
 """Shrinks an input while it still shows a fault."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
-T = TypeVar("T")
 #: Among so few, trying each is quicker than searching.
 _FEW = 10
 
 
-def shrink(items: Sequence[T], shows: Callable[[list[T]], bool]) -> list[T]:
+def shrink[T](items: Sequence[T], shows: Callable[[list[T]], bool]) -> list[T]:
     """Return a few of *items* that still show the fault, as all of them do.
 
     The last item of the shortest prefix that shows it is needed, so it is kept and the search
@@ -27,7 +23,7 @@ def shrink(items: Sequence[T], shows: Callable[[list[T]], bool]) -> list[T]:
     return needed
 
 
-def _one_by_one(doubtful: list[T], needed: list[T], shows: Callable[[list[T]], bool]) -> list[T]:
+def _one_by_one[T](doubtful: list[T], needed: list[T], shows: Callable[[list[T]], bool]) -> list[T]:
     for position in reversed(range(len(doubtful))):
         fewer = doubtful[:position] + doubtful[position + 1 :]
         if fewer and shows([*fewer, *needed]):

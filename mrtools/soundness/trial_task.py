@@ -1,7 +1,5 @@
 """One of the engine's tasks, run under some conditions and watched."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Mapping

@@ -1,10 +1,9 @@
 """The schedules that a check tries, within what the job's own settings allow."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from random import Random
 
 from mrtools.plan.steps import Plan, Step
@@ -74,7 +73,7 @@ def is_free(plan: Plan, step: Step, field: str, sample: Sample) -> bool:
 def _marks(sample: Sample, splits: int, random: Random) -> frozenset[tuple[int, int]]:
     """Return where to cut. Rare kinds of line get a turn each, as those often continue a record."""
     kinds = defaultdict(list)
-    for before, record in zip(sample.records, sample.records[1:]):
+    for before, record in pairwise(sample.records):
         if record.position:
             kinds[_kind(before, record)].append((record.file, record.position))
     groups = [random.sample(places, len(places)) for places in kinds.values()]

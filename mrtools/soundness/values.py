@@ -1,7 +1,5 @@
 """A reducer's `values`, able to tell when it is read after it has run out."""
 
-from __future__ import annotations
-
 import dis
 import sys
 from collections.abc import Iterator

@@ -1,13 +1,12 @@
 """Watches a job's hooks as a task calls them, and changes nothing that they give."""
 
-from __future__ import annotations
-
 import builtins
 import copy
 import sys
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from functools import wraps
+from itertools import pairwise, starmap
 from typing import Any
 
 from mrtools.mrjob_private.job import HOOK_NAMES
@@ -87,7 +86,7 @@ class Watch:
         values = args[1]
         if self._step.layout.sort_values and name == "reducer":
             values = list(values)
-            if any(map(_falls, values, values[1:])):
+            if any(starmap(_falls, pairwise(values))):
                 self._evidence.note("sorted-as-text")
         shared = Values(iter(values), self._evidence, replay=self._conditions.replay)
         return args[0], generator(shared)

@@ -1,7 +1,5 @@
 """One workspace for all the runs of a check."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Iterable

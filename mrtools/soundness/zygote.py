@@ -4,8 +4,6 @@ A hash seed is fixed when an interpreter starts. So one interpreter is started f
 never runs the user's code, and forks for each task.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal
@@ -22,6 +20,7 @@ from mrtools.engine.processes import fork_group
 from mrtools.engine.tasks import Task
 from mrtools.engine.worker import work
 from mrtools.errors import MrtoolsError
+lazy from mrtools.soundness.trial_task import warm_up
 
 _NUMBER = 8
 
@@ -83,8 +82,6 @@ class _Child:
 
 def serve(descriptor: int) -> None:
     """Answer a task with the id of its new process, and an id with that process's exit status."""
-    from mrtools.soundness.trial_task import warm_up
-
     warm_up()
 
     launcher = socket.socket(fileno=descriptor)

@@ -1,7 +1,5 @@
 """`-reducer aggregate`: Hadoop's ready-made sums, extremes and histograms."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

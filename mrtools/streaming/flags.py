@@ -1,7 +1,5 @@
 """The command line of hadoop-streaming.jar."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict, deque
 

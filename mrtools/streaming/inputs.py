@@ -1,7 +1,5 @@
 """Which files Hadoop reads for -input, and how it cuts them."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

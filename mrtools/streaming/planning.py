@@ -1,11 +1,10 @@
 """From streaming flags to a plan."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+lazy from xml.etree import ElementTree
 
 from mrtools.errors import InputError, MrtoolsError, Warn
 from mrtools.plan import properties as names
@@ -68,8 +67,6 @@ def _assignments(words: list[str], flag: str, warn: Warn) -> dict[str, str]:
 
 
 def _read_configuration(path: str) -> dict[str, str]:
-    from xml.etree import ElementTree
-
     try:
         found = ElementTree.parse(path).iter("property")
     except (OSError, ElementTree.ParseError) as error:

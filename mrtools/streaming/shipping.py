@@ -1,7 +1,5 @@
 """The files that streaming flags put in each task's working directory."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Iterator

@@ -13,8 +13,6 @@ from pathlib import Path
 
 import pytest
 
-pytest.importorskip("moto")
-
 from tests.cluster.hdfs import applications
 from tests.shipping.fake_aws import BUCKET, ON_EMR, fake_aws
 from tests.shipping.fake_emr import Outcome

@@ -1,6 +1,9 @@
 """The ways in from Python, on the cluster."""
 
+import shlex
 import sys
+
+from tests.shipping.support import bare_python
 
 FUNCTIONS = """
 from mrtools import mapred
@@ -50,5 +53,6 @@ def test_a_script_of_functions_ships_unchanged(shell):
 def test_the_fixture_runs_whole_jobs_on_the_cluster(shell):
     shell.write("test_total.py", TEST)
     pytest = [sys.executable, "-m", "pytest"]
-    done = shell.start("--mr-runner", "hadoop", "test_total.py", command=pytest).communicate()
+    on_hadoop = ["--mr-runner", "hadoop", f"--mr-args={shlex.join(bare_python('OLDEST'))}"]
+    done = shell.start(*on_hadoop, "test_total.py", command=pytest).communicate()
     assert b"1 passed" in done[0], done[0].decode()

@@ -25,7 +25,8 @@ def own_cache(tmp_path_factory, monkeypatch):
 
 def bare_python(age):
     """Return --python-bin for the OLDEST or NEWEST Python, with nothing installed."""
-    python = os.environ.get(f"MRTOOLS_TEST_{age}_PYTHON", sys.executable)
+    oldest = os.environ.get("MRTOOLS_TEST_OLDEST_PYTHON", sys.executable)
+    python = {"OLDEST": oldest, "NEWEST": sys.executable}[age]
     return ["--python-bin", shlex.join([python, "-S"])]
 
 

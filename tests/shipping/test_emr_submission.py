@@ -5,8 +5,6 @@ import time
 
 import pytest
 
-pytest.importorskip("moto")
-
 from tests.shipping.fake_aws import BUCKET, ON_EMR
 from tests.shipping.fake_emr import Outcome
 from tests.shipping.support import MOODY, fails, finish, start, succeeds
@@ -189,6 +187,15 @@ def test_mistakes_are_refused_before_anything_is_billed(aws, options, expected):
     aws.put("data/part-00000", b"precious")
     assert expected in fails(*RUN, *options)
     assert (aws.clusters, aws.keys()) == ([], ["data/part-00000"])
+
+
+def test_syntax_that_emrs_python_lacks_is_refused_before_anything_is_billed(aws, tmp_path):
+    job = tmp_path / "job.py"
+    job.write_text("lazy import json\n" + MOODY.read_text())
+    assert f"{job}:1: the nodes' Python 3.9 cannot read this" in fails("run", job, *RUN[2:])
+    assert (aws.clusters, aws.keys()) == ([], [])
+    aws.perform = lambda step: Outcome()
+    succeeds("run", job, *RUN[2:], "--python-bin", "/opt/own/bin/python")
 
 
 def test_missing_archived_and_overlapping_inputs_are_refused(aws):

@@ -1,7 +1,5 @@
 """Clients for AWS, and their errors in plain words."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

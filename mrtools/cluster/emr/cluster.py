@@ -1,17 +1,13 @@
 """One EMR cluster: giving it steps exactly once, watching them, and taking them back."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
-from datetime import datetime, timedelta, timezone
-from typing import Any, TypeVar
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from mrtools.cluster.emr.aws import Aws, Json, is_outage, is_throttling, paged
 from mrtools.cluster.emr.request import JOB_TAG
 from mrtools.cluster.failure import ClusterError
-
-T = TypeVar("T")
 
 ACTIVE_STEP = ("PENDING", "RUNNING")
 _ATTEMPTS = 8
@@ -31,7 +27,7 @@ class Cluster:
         self._poll_seconds = poll_seconds
         self._step_ids: dict[str, str] = {}
         self._unanswered: Json | None = None
-        self._not_before = datetime.now(timezone.utc) - _CLOCK_SKEW
+        self._not_before = datetime.now(UTC) - _CLOCK_SKEW
 
     def start(self, request: Json) -> None:
         self._unanswered = request
@@ -119,7 +115,7 @@ class Cluster:
             "was not repeated, lest the job run twice. Check the EMR console, then run it again."
         )
 
-    def _patiently(self, ask: Callable[[], T]) -> T:
+    def _patiently[T](self, ask: Callable[[], T]) -> T:
         """Outlast throttling or a dropped network, which are no reason to give up a running job."""
         for _ in range(_FAILED_POLLS):
             try:

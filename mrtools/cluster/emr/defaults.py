@@ -1,7 +1,5 @@
 """Where our defaults for EMR differ from mrjob's."""
 
-from __future__ import annotations
-
 from mrtools.cluster.emr.roles import DEFAULT_INSTANCE_PROFILE, DEFAULT_SERVICE_ROLE
 from mrtools.cluster.emr.s3 import bucket_and_key, is_s3
 from mrtools.cluster.failure import ClusterError

@@ -1,7 +1,5 @@
 """What a step left in S3. EMR copies logs there only every five minutes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """What can be found wrong in S3 before a cluster costs anything."""
 
-from __future__ import annotations
-
 from mrtools.cluster import paths
 from mrtools.cluster.emr.s3 import S3, bucket_and_key, is_s3
 from mrtools.cluster.failure import OUTPUT_EXISTS, ClusterError

@@ -1,7 +1,5 @@
 """The RunJobFlow request: mrjob's, made unable to leave a cluster running."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
@@ -78,7 +76,8 @@ def wheel_target(python_bin: list[str], types: list[str]) -> Target:
     machine = "aarch64" if graviton else "x86_64"
     # pip takes a manylinux_2_N tag literally, rather than as "2.N or older".
     tags = [f"manylinux_2_{minor}" for minor in range(_GLIBC_MINOR, 16, -1)] + ["manylinux2014"]
-    return Target(version_in(python_bin) or "3.9", tuple(f"{tag}_{machine}" for tag in tags))
+    platforms, named = tuple(f"{tag}_{machine}" for tag in tags), version_in(python_bin)
+    return Target(named or "3.9", platforms, is_guess=not named and python_bin != ["python3"])
 
 
 def _with_lifetime(configurations: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,7 +1,5 @@
 """The two IAM roles that a new cluster needs. We look for them, and never create them."""
 
-from __future__ import annotations
-
 import json
 import shlex
 from collections.abc import Callable

@@ -1,14 +1,13 @@
 """Running a job on a new EMR cluster, or on one that exists."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from mrjob.job import MRJob
 
 from mrtools.cluster import paths
 from mrtools.cluster.command import Leg
@@ -24,15 +23,11 @@ from mrtools.cluster.runner import ClusterRunner
 from mrtools.plan.job import print_warning
 from mrtools.records.compression import file_chunks
 from mrtools.signals import uninterrupted
-
-if TYPE_CHECKING:
-    from mrjob.job import MRJob
+lazy from mrtools.mrjob_private.emr import StockEMR  # it imports this package
 
 
 class EMRRunner(ClusterRunner):
     def __init__(self, job: MRJob) -> None:
-        from mrtools.mrjob_private.emr import StockEMR  # it imports this package
-
         super().__init__(job, StockEMR)
         self._options = options = self._stock.options
         # Unlike mrjob's, an output that was not named is not among the temporary files.

@@ -1,7 +1,5 @@
 """Objects in S3, by exact name or prefix: nothing here treats a name as a glob."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Hadoop Streaming commands as EMR steps."""
 
-from __future__ import annotations
-
 import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path

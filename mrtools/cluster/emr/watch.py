@@ -1,10 +1,7 @@
 """Following one step to its end, and learning how it went."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from botocore.exceptions import ClientError
 
@@ -18,8 +15,6 @@ from mrtools.cluster.emr.steps import own_log, step_name
 from mrtools.cluster.failure import ClusterError
 from mrtools.cluster.settings import Settings
 from mrtools.plan.steps import Counters
-
-T = TypeVar("T")
 
 _LOG_DELAY_SECONDS = 7 * 60
 
@@ -54,7 +49,7 @@ class Watch:
         if not needed:
             try:
                 return read() if self._settings.read_logs else None
-            except (ClientError, ClusterError):
+            except ClientError, ClusterError:
                 return None  # the logs of someone else's cluster need not be ours to read
         counters = self._await_logs(lambda _: read())
         if counters is None:
@@ -90,7 +85,7 @@ class Watch:
 
         return self._await_logs(read, reason)
 
-    def _await_logs(self, read: Callable[[bool], T | None], meanwhile: str = "") -> T | None:
+    def _await_logs[T](self, read: Callable[[bool], T | None], meanwhile: str = "") -> T | None:
         """Return what *read* finds. It is told whether this is its last look."""
         deadline = time.monotonic() + _LOG_DELAY_SECONDS
         while True:

@@ -12,8 +12,9 @@ from math import inf
 from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
+from mrtools.plan.syntax import text_of
 from mrtools.task.codecs import Codec, Pair
-from mrtools.task.inlining.definitions import Definition, source_of, with_code
+from mrtools.task.inlining.definitions import Definition, with_code
 from mrtools.task.inlining.looping import looped
 from mrtools.task.inlining.sites import Rewriter, Writes
 from mrtools.task.inlining.syntax import OURS
@@ -93,7 +94,7 @@ def inline(
     original = hook.gives_emit_to if emits else hook
     is_method = isinstance(original, MethodType)
     function = original.__func__ if is_method else original
-    if type(function) is not FunctionType or len(source_of(function.__code__)) > longest_source:
+    if type(function) is not FunctionType or len(text_of(function.__code__)) > longest_source:
         return None
     writes = Writes.UNKNOWN
     if codec.json:

@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 import ast
-import linecache
-import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from mrtools.plan.bytecode import nested_code
+from mrtools.plan.syntax import is_def_of, quietly, text_of
 from mrtools.task.inlining.syntax import OURS, parsed
-
-
-def source_of(code: CodeType) -> str:
-    """Return the whole file, or notebook cell, that *code* came from. It may be empty."""
-    return "".join(linecache.getlines(code.co_filename))
 
 
 class Definition:
@@ -24,14 +18,11 @@ class Definition:
 
     def __init__(self, code: CodeType) -> None:
         self._code, nodes = code, []
-        with suppress(SyntaxError, ValueError, RecursionError), _quietly():
-            self._module = ast.parse(source_of(code))
+        with suppress(SyntaxError, ValueError, RecursionError), quietly():
+            self._module = ast.parse(text_of(code))
             nodes = list(ast.walk(self._module)) if code in self._compiled() else []
         self.node = [
-            node
-            for node in nodes
-            if isinstance(node, ast.FunctionDef) and node.name == code.co_name
-            if min([node.lineno, *(d.lineno for d in node.decorator_list)]) == code.co_firstlineno
+            node for node in nodes if isinstance(node, ast.FunctionDef) and is_def_of(node, code)
         ].pop()
 
     @property
@@ -54,17 +45,9 @@ class Definition:
         return code.replace(co_name=self._code.co_name)
 
     def _compiled(self) -> Iterator[CodeType]:
-        with _quietly():
+        with quietly():
             module = compile(self._module, self._code.co_filename, "exec", dont_inherit=True)
         return nested_code(module)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Do not repeat the warnings that the user saw when the file was first compiled."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        yield
 
 
 def with_code(function: FunctionType, code: CodeType, free: Mapping[str, Any]) -> FunctionType:

@@ -117,7 +117,7 @@ class Rewriter:
     def _with_checks(self, statement: ast.stmt) -> list[ast.stmt]:
         new = with_blocks(statement, self.rewritten)
         is_innermost = isinstance(new, ast.For) and count(statement, ast.For, ast.While) == 1
-        if not is_innermost or self._pairs.keys().isdisjoint(ast.walk(statement)):
+        if not is_innermost or set(ast.walk(statement)).isdisjoint(self._pairs):
             return [new]
         condition = "" if self._hands_items_on(statement) else _IS_SHORT
         start, choice = parsed(_QUICK_IF_LIST.format(condition), statement)

@@ -1,5 +1,5 @@
 import java.nio.file.Files;
-import java.nio.file.Paths;
+import java.nio.file.Path;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.server.datanode.DataNode;
@@ -21,7 +21,7 @@ public class Daemons {
       start(new ResourceManager());
       start(new NodeManager());
       start(new JobHistoryServer());
-      Files.createFile(Paths.get(args[0]));
+      Files.createFile(Path.of(args[0]));
     } catch (Throwable error) {
       error.printStackTrace();
       Runtime.getRuntime().halt(1);

@@ -4,7 +4,7 @@
   <artifactId>test-cluster</artifactId>
   <version>1</version>
   <dependencies>
-    <!-- Depends on every HDFS, YARN and MapReduce jar. 3.5 is the first to support Java 17. -->
+    <!-- Depends on every HDFS, YARN and MapReduce jar. -->
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-minicluster</artifactId>
@@ -31,7 +31,7 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>s3-transfer-manager</artifactId>
-      <version>2.35.4</version>
+      <version>2.59.7</version>
     </dependency>
   </dependencies>
 </project>
