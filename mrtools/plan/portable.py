@@ -60,4 +60,5 @@ def _defines(node: ast.AST, code: CodeType) -> TypeGuard[ast.stmt | ast.expr]:
     body = node.body
     start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
     starts = [(line, column) for line, _, column, _ in code.co_positions() if column]
-    return all(start <= place < end for place in starts)
+    # Python can be told to keep no columns, and lambdas on one line then look alike.
+    return bool(starts) and all(start <= place < end for place in starts)

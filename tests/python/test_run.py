@@ -7,6 +7,7 @@ import pytest
 
 import mrtools
 from mrtools import Job
+from tests.shipping.support import bare_python
 
 from mrjob.job import MRJob  # isort: skip
 from mrjob.step import MRStep, StepFailedException  # isort: skip
@@ -128,6 +129,7 @@ def test_the_table_keeps_text_as_text():
 
 NOTEBOOK = """
 import mrtools
+%precision 3
 from mrjob.job import MRJob
 from mrtools import mapred
 SKIP = {"the"}
@@ -139,6 +141,7 @@ class Cell(MRJob):
 def split(key, line, emit):
     emit(line, len(SKIP))
 assert mapred.configuration(lambda: ["a"], dict).run(split) == {"a": [1]}
+assert dict(mrtools.run(Cell, ["the cat"], args=OLDEST)) == {"cat": 1}
 mrtools.run(Cell, ["the cat", "cat"])
 """
 
@@ -152,7 +155,8 @@ def test_classes_and_functions_from_a_notebook_cell(start_method, tmp_path):
     try:
         client.start_channels()
         client.wait_for_ready(60)
-        reply = client.execute_interactive(NOTEBOOK, timeout=60, output_hook=messages.append)
+        cell = f"OLDEST = {bare_python('OLDEST')}{NOTEBOOK}"
+        reply = client.execute_interactive(cell, timeout=60, output_hook=messages.append)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)

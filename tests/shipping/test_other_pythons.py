@@ -1,9 +1,14 @@
 """Tasks whose Python is older than the launcher's, as on EMR."""
 
 import dataclasses
+import linecache
+import pickle
 import traceback
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mrtools
 from mrtools import mapred
@@ -76,6 +81,39 @@ def test_lambdas_on_one_line_stay_apart():
     é, scaled = "é", (lambda n: lambda key, value, emit: emit(key + é, [value * n for _ in é]))(3)
     job = mapred.job(steps[1], steps[2]).then(scaled)
     assert dict(mrtools.run(job, ["a", "b", "a"], args=OLDEST)) == {"aé": [[6]], "bé": [[3]]}
+
+
+EXPRESSIONS = st.recursive(
+    st.sampled_from(["x", "1", "2", "len('é')"]),
+    lambda inner: st.builds(
+        str.format,
+        st.sampled_from(
+            [
+                "{} + 3 * {}",
+                "(lambda x: {})({})",
+                "(lambda y=(lambda x: {}): y(x) - {})()",
+                "sum([{} for x in (x, {})])",
+                "({} -\n{})",
+            ]
+        ),
+        inner,
+        inner,
+    ),
+    max_leaves=5,
+)
+
+
+@given(st.lists(EXPRESSIONS, min_size=1, max_size=4), st.sampled_from(["", "é = 0; "]))
+def test_recompiling_changes_no_functions_answer(bodies, before):
+    text = f"{before}functions = [{', '.join(f'lambda x: {body}' for body in bodies)}]\n"
+    scope = {}
+    exec(compile(text, "<cell>", "exec"), scope)
+    with (
+        patch.dict(linecache.cache, {"<cell>": (0, None, text.splitlines(True), "<cell>")}),
+        patch("mrtools.plan.portable.python_version", lambda: "3.99"),
+    ):
+        pickled = portable(JobSource("pickle", "job", loaded=scope["functions"])).pickled
+    assert [copy(7) for copy in pickle.loads(pickled)] == [each(7) for each in scope["functions"]]
 
 
 @pytest.mark.usefixtures("recompiled")
