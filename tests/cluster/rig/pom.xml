@@ -16,7 +16,7 @@
       <artifactId>hadoop-streaming</artifactId>
       <version>3.4.2</version>
     </dependency>
-    <!-- S3A, for the EMR tests. It needs only this part of the 600 MB AWS SDK. -->
+    <!-- S3A, for the EMR tests. It needs only these parts of the 600 MB AWS SDK. -->
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-aws</artifactId>
@@ -31,6 +31,11 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>s3-transfer-manager</artifactId>
+      <version>2.59.7</version>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>apache-client</artifactId>
       <version>2.59.7</version>
     </dependency>
   </dependencies>
