@@ -26,7 +26,7 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Needs Java, Maven and Debian's dict-gcide. SUITES="engine streaming" runs only those.
+# docs/benchmarks.md says what it needs. SUITES="engine streaming" runs only those.
 bench: $(VENV)/.installed-bench $(PEERS)/.installed
 	$(BIN)/python -m benchmarks $(SUITES)
 

@@ -28,8 +28,10 @@ def main() -> None:
     parser.add_argument("-k", default="", help="only workloads whose name holds this")
     parser.add_argument("--ours", action="store_true", help="time mrtools alone")
     options = parser.parse_args()
-    for name in options.suites:
-        suite, rows = import_module(f"benchmarks.{name}"), []
+    # All first, so that what a suite lacks is told before an hour has passed.
+    suites = {name: import_module(f"benchmarks.{name}") for name in options.suites}
+    for name, suite in suites.items():
+        rows = []
         if hasattr(suite, "rows"):
             measured = suite.rows()
         else:

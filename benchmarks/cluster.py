@@ -14,13 +14,21 @@ from benchmarks import data
 from benchmarks.engine import SHAPES, script
 from benchmarks.harness import CACHE, MRTOOLS, ROOT, SCALE, Contender, Workload
 
-# Both get the same Python with no packages, as on a node.
-BARE_PYTHON = ["--no-conf", "--python-bin", f"{sys.executable} -S"]
+# With no packages, stock mrjob cannot be imported on a newer Python.
+NODE_PYTHON = os.environ.get("MRTOOLS_TEST_OLDEST_PYTHON") or sys.exit(
+    "The cluster suite needs MRTOOLS_TEST_OLDEST_PYTHON. Set it to a Python 3.9, as on EMR."
+)
+
+
+def bare(python):
+    """Return the options for tasks on *python* with no packages, as on a node."""
+    return ["--no-conf", "--python-bin", f"{python} -S"]
 
 
 def our_tasks(shape, folder):
     """Return each step's plan, and a function giving the command of one of its tasks."""
-    subprocess.run([MRTOOLS, "bundle", script(shape), "-q", *BARE_PYTHON, "-o", folder], check=True)
+    bundle = [MRTOOLS, "bundle", script(shape), "-q", *bare(sys.executable), "-o", folder]
+    subprocess.run(bundle, check=True)
     shutil.unpack_archive(folder / "mrtools-code.tar.gz", folder / "mrtools-code")
     steps = [pickle.loads(path.read_bytes()).step for path in sorted(folder.glob("*.pickle"))]
 
@@ -105,7 +113,8 @@ def hadoop_shell(scratch):
 
 
 def end_to_end(in_cluster):
-    args = shlex.join(map(str, [script("hot_keys"), data.text(), "-r", "hadoop", *BARE_PYTHON]))
+    words = [script("hot_keys"), data.text(), "-r", "hadoop", *bare(NODE_PYTHON)]
+    args = shlex.join(map(str, words))
     args += ' --hadoop-streaming-jar "$HADOOP_STREAMING_JAR"'
     contenders = [
         Contender("mrtools", in_cluster(f"{shlex.quote(MRTOOLS)} run {args}"), "ours"),

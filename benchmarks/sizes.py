@@ -22,7 +22,8 @@ def commands():
     for name, way in (("mrtools.run", "run"), ("mapred", "mapred"), ("the fixture", "fixture")):
         yield name, python.way(f"{way}-path").command
     yield "check", [MRTOOLS, "check", job, text]
-    ours = next(streaming.contenders(text, "words_mapper.sh", "words_reducer.sh"))
+    contenders = streaming.contenders(text, "words_mapper.sh", "words_reducer.sh")
+    ours = next(each for each in contenders if each.kind == "ours")
     yield "streaming", ["out" if word == OUT else word for word in ours.command]
     for work in library.workloads():
         yield work.name, work.contenders[0].command
