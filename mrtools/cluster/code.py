@@ -4,11 +4,12 @@ import pickletools
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-
-lazy import cloudpickle
+from types import CodeType
 
 from mrtools.cluster.imports import RUNTIME, files_under, follow_imports, imported_in, locations
+from mrtools.plan.bytecode import nested_code
 from mrtools.plan.source import JobSource
+lazy from mrtools.plan.pickling import Recipe, pickled_class
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,14 @@ def _importable_name(source: JobSource, path: Path) -> tuple[str, Path]:
 
 def _named_in_pickle(source: JobSource) -> list[str]:
     """Return the loaded modules whose names occur in a pickled class, or in its methods."""
-    pickled = cloudpickle.dumps(source.loaded)
+    pickled = pickled_class(source.loaded, _as_words)
     words = (word for _, word, _ in pickletools.genops(pickled) if isinstance(word, str))
     return [word for word in words if word in sys.modules or _is_module_file(word)]
+
+
+def _as_words(code: CodeType) -> Recipe:
+    used = (item for part in nested_code(code) for item in (*part.co_names, *part.co_consts))
+    return list, ([item for item in used if isinstance(item, str)],)
 
 
 def _is_module_file(word: str) -> bool:

@@ -1,17 +1,16 @@
 """Pickles a class that another process cannot import, as from a notebook or a closure."""
 
-from __future__ import annotations
-
 import io
 import marshal
+import operator
 from collections.abc import Callable
-from types import CodeType
+from types import CodeType, LazyImportType
 from typing import Any
 
 import cloudpickle
 
 #: A function, and the arguments from which it makes an object again.
-Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
+type Recipe = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
 def _as_bytecode(code: CodeType) -> Recipe:
@@ -24,6 +23,8 @@ def pickled_class(job_class: object, recipe: Callable[[CodeType], Recipe] = _as_
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, item: object) -> Any:
+            if isinstance(item, LazyImportType):  # it travels as the import's result
+                return operator.getitem, ([item.resolve()], 0)
             return recipe(item) if isinstance(item, CodeType) else super().reducer_override(item)
 
     file = io.BytesIO()

@@ -130,12 +130,13 @@ def test_the_table_keeps_text_as_text():
 NOTEBOOK = """
 import mrtools
 %precision 3
+lazy from shlex import split as words
 from mrjob.job import MRJob
 from mrtools import mapred
 SKIP = {"the"}
 class Cell(MRJob):
     def mapper(self, _, line):
-        yield from ((word, 1) for word in line.split() if word not in SKIP)
+        yield from ((word, 1) for word in words(line) if word not in SKIP)
     def reducer(self, word, counts):
         yield word, sum(counts)
 def split(key, line, emit):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import mrtools
 from mrtools import mapred
+from mrtools.cluster.code import code_of
 from mrtools.plan.newer_syntax import check_syntax
 from mrtools.plan.portable import portable
 from mrtools.plan.source import JobSource
@@ -146,6 +147,15 @@ def test_only_the_statement_that_defines_a_class_travels():
     pickled = portable(JobSource("pickle", "job", loaded=job)).pickled
     assert b"def test_only_the_statement" in pickled
     assert NEW_SYNTAX not in pickled
+
+
+def test_the_modules_of_a_class_with_no_file_travel(tmp_path, monkeypatch):
+    modules = {"lazily.py": b"", "inside.py": b"", "unused.py": b""}
+    monkeypatch.syspath_prepend(write(tmp_path, modules))
+    cell = {"__name__": "__main__"}
+    exec("lazy import lazily\ndef mapper(*_):\n    import inside\n    lazily.use()", cell)
+    files = code_of(JobSource("pickle", "job", loaded=mapred.job(cell["mapper"]))).files
+    assert files.keys() & modules == {"lazily.py", "inside.py"}
 
 
 def test_syntax_that_the_nodes_lack_is_refused_before_shipping(tmp_path):
